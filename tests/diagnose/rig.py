@@ -10,6 +10,7 @@ from logwatch.rulebook import load_rulebook
 
 START = 1_750_000_000.0  # 2025-06-15T15:06:40Z
 JOB = Origin("job.log", "job.log")
+KMSG = Origin("/dev/kmsg", "node/node1", host="node1", kernel=True)
 
 
 @cache
@@ -43,8 +44,34 @@ class Rig:
             self._feed(self.streams.pop(origin.source), b"", backlog, True, False)
         return self
 
-    def go_quiet(self):
-        self.diagnoser.feed(self.streams[JOB.source].quiet_batch(self.classifier), self.now)
+    def go_quiet(self, origin=JOB):
+        self.diagnoser.feed(self.streams[origin.source].quiet_batch(self.classifier), self.now)
+        return self.drain()
+
+    def truncate(self, origin=JOB):
+        self.reopen(origin)
+        return self
+
+    def announce(self, origin=JOB):
+        self.diagnoser.announce(origin, self.now)
+        return self
+
+    def writer_is(self, state):
+        self.writer = state
+        return self
+
+    def boot(self, boot_id):
+        self.diagnoser.host_booted(boot_id, self.now)
+        return self.drain()
+
+    def acknowledge(self, incident=None):
+        """By default the latest incident. `acknowledged` says whether that closed it."""
+        self.acknowledged = self.diagnoser.acknowledge((incident or self.incidents[-1]).id, self.now)
+        return self.drain()
+
+    def stop(self):
+        """As at SIGTERM."""
+        self.diagnoser.suspend(self.now)
         return self.drain()
 
     def reopen(self, origin=JOB, rewritten=True):
