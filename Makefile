@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-NATIVE := $(wildcard src/logwatch/native/* src/logwatch/*.pyx src/logwatch/*.pxd src/logwatch/*/*.pyx src/logwatch/*/*.pxd)
+NATIVE := $(wildcard src/logwatch/native/* src/logwatch/*.pyx src/logwatch/*.pxd src/logwatch/*/*.pyx src/logwatch/*/*.pxd src/logwatch/*/*/*.pyx)
 
 .PHONY: build run test lint bench soak fuzz clean
 

@@ -25,7 +25,7 @@ EXTENSIONS = [
     extension("logwatch.decode._decode", "text", "framing"),
     extension("logwatch.match._classify"),
     extension("logwatch.match._select"),
-    extension("logwatch.sources._peek"),
+    extension("logwatch.sources.files._peek"),
 ]
 
 setup(

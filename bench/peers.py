@@ -8,7 +8,7 @@ from pathlib import Path
 
 import hyperscan
 
-from logwatch.regex import normalise
+from logwatch.support.regex import normalise
 
 Match = tuple[int, int, int]
 

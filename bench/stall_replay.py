@@ -14,11 +14,11 @@ from datetime import UTC, datetime
 from itertools import groupby, pairwise
 from pathlib import Path
 
-from logwatch.batch import Origin
-from logwatch.clock import Moment
-from logwatch.decode.progress import read_progress
 from logwatch.diagnose import SELECTION, Diagnoser, Settings
 from logwatch.diagnose.stamps import stamp_in
+from logwatch.model.batch import Origin
+from logwatch.model.clock import Moment
+from logwatch.parse.progress import read_progress
 from logwatch.pipeline import Stream, Workspace, compile_classifier
 from logwatch.rulebook import load_rulebook
 

@@ -7,11 +7,11 @@ from itertools import count
 from pathlib import Path
 
 from logwatch import _match
-from logwatch.batch import Origin
-from logwatch.clock import Moment
 from logwatch.decode._decode import READ_BYTES, Decoder
 from logwatch.diagnose import SELECTION, Diagnoser, Settings
 from logwatch.match.plan import make_plan
+from logwatch.model.batch import Origin
+from logwatch.model.clock import Moment
 from logwatch.pipeline import Stream, Workspace, compile_classifier
 from logwatch.rulebook import load_rulebook
 from tests.support.framing import cri, docker

@@ -4,15 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from logwatch.incident import Incident
     from logwatch.match.matcher import Matcher
+    from logwatch.model.incident import Incident
     from logwatch.scanning import scan
 
 __all__ = ["Incident", "Matcher", "scan"]
 __version__ = "0.1.0"
 
 # Imported on first use, so that a command pays only for what it needs.
-_HOMES = {"Incident": "incident", "Matcher": "match.matcher", "scan": "scanning"}
+_HOMES = {"Incident": "model.incident", "Matcher": "match.matcher", "scan": "scanning"}
 
 
 def __getattr__(name: str) -> object:

@@ -1,11 +1,11 @@
 """Decode, match and select for one stream: the path that `scan` and `run` share."""
 
 from logwatch._match import KERNELS, Candidates, Finder
-from logwatch.batch import Batch, Origin, Selection
 from logwatch.decode._decode import Block, Decoder
 from logwatch.match._classify import Classifier
 from logwatch.match._select import Selector
 from logwatch.match.plan import make_plan
+from logwatch.model.batch import Batch, Origin, Selection
 from logwatch.rulebook import Rulebook
 
 

@@ -5,15 +5,15 @@ import signal
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from logwatch.batch import Batch
 from logwatch.diagnose import SELECTION, Diagnoser, Settings
-from logwatch.documents import read_document
-from logwatch.errors import InputError
-from logwatch.incident import Incident
+from logwatch.model.batch import Batch
+from logwatch.model.incident import Incident
 from logwatch.pipeline import Stream, Workspace, compile_classifier
 from logwatch.rulebook import load_rulebook
 from logwatch.sources.inputs import list_inputs, unreadable
 from logwatch.sources.unpack import as_utf8
+from logwatch.support.documents import read_document
+from logwatch.support.errors import InputError
 
 StrPath = str | os.PathLike[str]
 OnBytes = Callable[[int], None]

@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from logwatch.config import Flags, load_config, parse_address
+from logwatch.config.settings import Flags, load_config, parse_address
 from tests.support.daemon import logwatch
 
 FILES = {

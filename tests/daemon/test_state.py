@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from bench.soak import kill_repeatedly
-from logwatch.sources.kmsg import read_boot_id
-from logwatch.state import FORMAT_VERSION, StateFile
+from logwatch.sources.host.kmsg import read_boot_id
+from logwatch.state.database import FORMAT_VERSION, StateFile
 from tests.support.daemon import DEVICE_ASSERT, append, logwatch, wait_for
 from tests.support.framing import cri
 from tests.support.receivers import Webhook

@@ -9,9 +9,9 @@ from itertools import pairwise
 import pytest
 
 from logwatch._match import KERNELS
-from logwatch.batch import Attention, Origin, Selection, Signal
 from logwatch.decode._decode import LINE_LIMIT, READ_BYTES, Decoder
 from logwatch.match._select import Selector
+from logwatch.model.batch import Attention, Origin, Selection, Signal
 from logwatch.pipeline import Stream, Workspace, compile_classifier
 from logwatch.rulebook import load_rulebook
 from tests.support.framing import SECONDS, TIME, cri, docker

@@ -2,9 +2,9 @@
 
 from functools import cache
 
-from logwatch.batch import Origin
-from logwatch.clock import Moment
 from logwatch.diagnose import SELECTION, Diagnoser, Settings
+from logwatch.model.batch import Origin
+from logwatch.model.clock import Moment
 from logwatch.pipeline import Stream, Workspace, compile_classifier
 from logwatch.rulebook import load_rulebook
 

@@ -2,7 +2,7 @@
 
 from operator import methodcaller as step
 
-from logwatch.batch import Origin
+from logwatch.model.batch import Origin
 from tests.diagnose import logs
 from tests.diagnose.logs import ILLEGAL, OOM, PEER_GONE, interleaved, steps, timeout, traceback, xid
 from tests.diagnose.rig import KMSG, Rig

@@ -2,7 +2,7 @@
 
 import pytest
 
-from logwatch.batch import Origin
+from logwatch.model.batch import Origin
 from tests.diagnose.logs import ILLEGAL, OOM, nccl_init, timeout, torchrun_report, traceback, xid
 from tests.diagnose.rig import Rig, scan
 

@@ -1,6 +1,6 @@
 import pytest
 
-from logwatch.decode.prefixes import default_group_rank, nccl_process, split_prefix
+from logwatch.parse.prefixes import default_group_rank, nccl_process, split_prefix
 
 
 @pytest.mark.parametrize(

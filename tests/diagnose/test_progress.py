@@ -1,7 +1,7 @@
 import pytest
 
-from logwatch.decode.progress import read_progress
-from logwatch.regex import compile_pattern
+from logwatch.parse.progress import read_progress
+from logwatch.support.regex import compile_pattern
 
 LINES = {
     " iteration  110/ 1000 | consumed samples: 440 | elapsed time per iteration (ms): 1564.1 | lm loss: 7.9E+00 | "

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from logwatch.snapshot import Progress
+from logwatch.model.snapshot import Progress
 from tests.diagnose.logs import LAUNCH, OOM, OPTIONAL_IMPORT, TIME_LIMIT, steps, timeout, traceback
 from tests.diagnose.rig import JOB, START, Rig
 

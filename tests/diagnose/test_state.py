@@ -5,7 +5,7 @@ import random
 import msgspec
 import pytest
 
-from logwatch.batch import Origin
+from logwatch.model.batch import Origin
 from tests.diagnose import logs
 from tests.diagnose.logs import ILLEGAL, OOM, PEER_GONE, assertion, interleaved, steps, timeout, traceback
 from tests.diagnose.rig import JOB, Rig

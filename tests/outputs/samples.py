@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from logwatch.incident import Incident
+from logwatch.model.incident import Incident
 
 HOSTILE = (
     "<!channel> <@U123> <http://127.0.0.1/|click> ``` `x` *b* "

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from logwatch.documents import parse_document
-from logwatch.errors import InputError
 from logwatch.outputs.alerts.dispatcher import check
 from logwatch.outputs.alerts.routing import check_routes, receivers_for
 from logwatch.outputs.alerts.settings import AlertSettings, Receiver, relative_to, with_flags
+from logwatch.support.documents import parse_document
+from logwatch.support.errors import InputError
 from tests.outputs.samples import oom, xid
 
 ROUTED = """

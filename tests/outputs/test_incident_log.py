@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from logwatch.errors import InputError
 from logwatch.outputs.incident_log import IncidentLog
+from logwatch.support.errors import InputError
 from tests.outputs.samples import oom
 
 LINE = len(oom(id="00").to_json()) + 1

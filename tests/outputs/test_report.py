@@ -9,7 +9,7 @@ import time
 import pytest
 import zstandard
 
-from logwatch.clock import rfc3339
+from logwatch.model.clock import rfc3339
 from tests.outputs.samples import HOSTILE, oom, timeout, xid
 
 DAY = 86400

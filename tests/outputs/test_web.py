@@ -17,10 +17,10 @@ from prometheus_client.openmetrics.parser import text_string_to_metric_families
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 
-from logwatch.errors import InputError
+from logwatch.model.snapshot import Progress, Snapshot, SourceStatus
 from logwatch.outputs import web
 from logwatch.outputs.metrics import Health, Metrics
-from logwatch.snapshot import Progress, Snapshot, SourceStatus
+from logwatch.support.errors import InputError
 from tests.outputs.samples import HOSTILE, everywhere, oom, xid
 
 CLOSED = "2026-03-02T10:05:00.000Z"

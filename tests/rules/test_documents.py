@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 import pytest
 from msgspec import Meta, Struct
 
-from logwatch.documents import Duration, parse_document, parse_duration, read_document
-from logwatch.errors import InputError
+from logwatch.support.documents import Duration, parse_document, parse_duration, read_document
+from logwatch.support.errors import InputError
 
 
 class Route(Struct, frozen=True):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from logwatch.errors import InputError
 from logwatch.rulebook import load_rulebook
+from logwatch.support.errors import InputError
 
 OOM = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB"
 XID = "NVRM: Xid (PCI:0000:3b:00): {}, pid=1, name=python"

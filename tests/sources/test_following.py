@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from logwatch.sources import followed
-from logwatch.sources.globs import Glob
+from logwatch.sources.files import followed
+from logwatch.sources.files.globs import Glob
 from tests.support.daemon import append
 
 

@@ -7,10 +7,10 @@ import subprocess
 
 import pytest
 
-from logwatch.sources.kmsg import Kmsg
+from logwatch.sources.host.kmsg import Kmsg
+from logwatch.sources.host.writers import paths_being_written
+from logwatch.sources.jobs.targets import parse_target
 from logwatch.sources.stdin import StandardInput
-from logwatch.sources.targets import parse_target
-from logwatch.sources.writers import paths_being_written
 from tests.support.daemon import append, wait_for
 from tests.support.tailing import Recording
 

@@ -3,8 +3,8 @@ import struct
 
 import pytest
 
-from logwatch.batch import Origin
-from logwatch.sources.safety import RefusedError, could_read, resolve_root
+from logwatch.model.batch import Origin
+from logwatch.sources.files.safety import RefusedError, could_read, resolve_root
 from tests.support.daemon import append
 
 NOBODY = 65534

@@ -2,7 +2,7 @@
 
 import re
 
-from logwatch.regex import compile_pattern
+from logwatch.support.regex import compile_pattern
 
 WORDS = [
     "cuda",

@@ -3,17 +3,17 @@
 import os
 from functools import cache
 
-from logwatch.batch import Attention, Selection
 from logwatch.daemon.engine import Engine, WatchClock
 from logwatch.daemon.intake import Intake
 from logwatch.diagnose import Settings
+from logwatch.model.batch import Attention, Selection
 from logwatch.pipeline import compile_classifier
 from logwatch.rulebook import load_rulebook
-from logwatch.sources.discovery import Search
-from logwatch.sources.lane import Lane, Orders
-from logwatch.sources.table import Commons
-from logwatch.sources.watch import Watch
-from logwatch.state import StateFile
+from logwatch.sources.files.discovery import Search
+from logwatch.sources.files.lane import Lane, Orders
+from logwatch.sources.files.table import Commons
+from logwatch.sources.files.watch import Watch
+from logwatch.state.database import StateFile
 
 EVERY_LINE = Selection((), Attention(), thinning=1, sample_bytes=1, sample_lines=1, opening_lines=1)
 

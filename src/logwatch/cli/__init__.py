@@ -7,7 +7,7 @@ from importlib import import_module
 import click
 
 from logwatch import __version__
-from logwatch.errors import InputError
+from logwatch.support.errors import InputError
 
 # Each is the `command` of the module of that name, imported on use so that `scan` never loads the server.
 COMMANDS = ("scan", "run", "rules", "check-config", "alerts", "ack", "report")

@@ -3,7 +3,7 @@
 import click
 
 from logwatch.daemon.acks import request
-from logwatch.errors import InputError
+from logwatch.support.errors import InputError
 
 
 @click.command("ack")
@@ -13,7 +13,7 @@ from logwatch.errors import InputError
 @click.option("--state-dir", metavar="DIR", help="The daemon's --state-dir.")
 def command(incident_id: str, config: str | None, listen: str | None, state_dir: str | None) -> None:
     """Close an open incident, such as that of a GPU that has been repaired, and resolve its alerts."""
-    from logwatch.config import Flags, load_config
+    from logwatch.config.settings import Flags, load_config
 
     folder = Flags(listen=listen, state_dir=state_dir).over(load_config(config)).state_folder()
     if not request(folder, incident_id):

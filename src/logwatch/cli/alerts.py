@@ -2,7 +2,7 @@
 
 import click
 
-from logwatch.errors import InputError
+from logwatch.support.errors import InputError
 
 
 @click.group()
@@ -24,7 +24,7 @@ def test(
     """
     import asyncio
 
-    from logwatch.config import load_config
+    from logwatch.config.settings import load_config
     from logwatch.outputs.alerts.routing import require_known
     from logwatch.outputs.alerts.settings import with_flags
     from logwatch.outputs.alerts.trial import try_receivers

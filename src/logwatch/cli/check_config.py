@@ -9,8 +9,8 @@ import click
 @click.option("--rules", multiple=True, metavar="FILE", help="Check this rule file with it. Repeatable.")
 def command(file: str | None, config: str | None, rules: tuple[str, ...]) -> None:
     """Check a config file, with the rule files and secrets that it names."""
-    from logwatch.config import Flags
-    from logwatch.daemon.setup import load_setup
+    from logwatch.config.settings import Flags
+    from logwatch.config.setup import load_setup
     from logwatch.outputs.alerts.dispatcher import check
 
     if not (file or config or rules):

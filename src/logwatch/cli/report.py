@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 
 import click
 
-from logwatch.config import load_config
-from logwatch.documents import parse_duration
-from logwatch.errors import InputError
+from logwatch.config.settings import load_config
 from logwatch.outputs import report, text
 from logwatch.outputs.history import History
+from logwatch.support.documents import parse_duration
+from logwatch.support.errors import InputError
 
 # Where the systemd unit and the Helm chart write it.
 _DEPLOYED_LOG = "/var/lib/gpu-logwatch/incidents.jsonl"

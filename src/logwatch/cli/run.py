@@ -10,9 +10,9 @@ from typing import Any, NoReturn
 
 import click
 
-from logwatch.documents import Duration, parse_duration
-from logwatch.errors import InputError
 from logwatch.outputs.text import inert
+from logwatch.support.documents import Duration, parse_duration
+from logwatch.support.errors import InputError
 
 _M_ARENA_MAX = -8
 
@@ -63,10 +63,10 @@ def command(**given: Any) -> None:
     """
     import asyncio
 
-    from logwatch.config import Flags
+    from logwatch.config.settings import Flags
+    from logwatch.config.setup import load_setup
     from logwatch.daemon.own_log import OwnLog
     from logwatch.daemon.service import Service
-    from logwatch.daemon.setup import load_setup
 
     flags = Flags(**given)
     setup = load_setup(flags, {})

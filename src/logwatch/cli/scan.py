@@ -6,7 +6,7 @@ import time
 
 import click
 
-from logwatch.incident import Incident
+from logwatch.model.incident import Incident
 from logwatch.outputs.redact import redact
 from logwatch.outputs.terminal import render
 from logwatch.outputs.text import inert

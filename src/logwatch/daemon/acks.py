@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from logwatch.errors import InputError
+from logwatch.support.errors import InputError
 
 PATIENCE = 10.0
 

@@ -10,12 +10,12 @@ from functools import partial
 from msgspec.structs import replace
 
 from logwatch.daemon.engine import Engine
-from logwatch.incident import Incident
+from logwatch.model.incident import Incident
 from logwatch.outputs.alerts.dispatcher import Dispatcher
 from logwatch.outputs.incident_log import IncidentLog
 from logwatch.outputs.terminal import summary
 from logwatch.sources.threads import Worker
-from logwatch.state import StateFile
+from logwatch.state.database import StateFile
 
 log = logging.getLogger(__name__)
 

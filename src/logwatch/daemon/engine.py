@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 from msgspec import json
 
-from logwatch.batch import Batch, Origin
-from logwatch.clock import Moment
 from logwatch.daemon.streams import Streams
 from logwatch.daemon.tally import Tally
 from logwatch.diagnose import Diagnoser, Settings
-from logwatch.durable import Durable
-from logwatch.incident import Incident
 from logwatch.match._classify import Classifier
+from logwatch.model.batch import Batch, Origin
+from logwatch.model.clock import Moment
+from logwatch.model.durable import Durable
+from logwatch.model.incident import Incident
+from logwatch.model.snapshot import Progress, Snapshot
 from logwatch.outputs.redact import redact
 from logwatch.rulebook import Rulebook
-from logwatch.snapshot import Progress, Snapshot
 
 log = logging.getLogger(__name__)
 

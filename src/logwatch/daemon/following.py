@@ -9,24 +9,24 @@ import time
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from logwatch.batch import Origin
-from logwatch.config import Config
+from logwatch.config.settings import Config
 from logwatch.daemon.engine import Engine
 from logwatch.daemon.intake import Intake
 from logwatch.diagnose.watch import Writer
-from logwatch.snapshot import SourceStatus
-from logwatch.sources import kmsg
+from logwatch.model.batch import Origin
+from logwatch.model.snapshot import SourceStatus
+from logwatch.sources.files.reading import QUIET_SECONDS
+from logwatch.sources.files.table import Commons
+from logwatch.sources.files.tailer import Tailer
+from logwatch.sources.files.watch import Watch
+from logwatch.sources.host import kmsg
+from logwatch.sources.host.writers import paths_being_written
 from logwatch.sources.inputs import STDIN
+from logwatch.sources.jobs.targets import TargetFolder
 from logwatch.sources.layouts import printable
-from logwatch.sources.reading import QUIET_SECONDS
 from logwatch.sources.stdin import StandardInput
-from logwatch.sources.table import Commons
-from logwatch.sources.tailer import Tailer
-from logwatch.sources.targets import TargetFolder
 from logwatch.sources.threads import Worker
-from logwatch.sources.watch import Watch
-from logwatch.sources.writers import paths_being_written
-from logwatch.state import FILE_NAME
+from logwatch.state.database import FILE_NAME
 
 log = logging.getLogger(__name__)
 

@@ -1,7 +1,7 @@
 """The sink of one reading thread: runs what it read through the pipeline and into the engine."""
 
-from logwatch.batch import Origin
 from logwatch.daemon.engine import Engine
+from logwatch.model.batch import Origin
 from logwatch.pipeline import Workspace
 from logwatch.sources.cursor import Cursor
 from logwatch.sources.sink import GapReason, Place, ReadBuffer

@@ -7,11 +7,11 @@ import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from logwatch.config import Flags
+from logwatch.config.settings import Flags
+from logwatch.config.setup import Setup, load_setup, read_again
 from logwatch.daemon import systemd
-from logwatch.daemon.setup import Setup, load_setup, read_again
-from logwatch.errors import InputError
 from logwatch.sources.threads import in_own_thread
+from logwatch.support.errors import InputError
 
 log = logging.getLogger(__name__)
 

@@ -14,20 +14,20 @@ import msgspec
 
 from logwatch import __version__
 from logwatch._match import KERNELS
-from logwatch.config import Config, Flags, parse_address
+from logwatch.config.settings import Config, Flags, parse_address
+from logwatch.config.setup import Setup
 from logwatch.daemon import acks, systemd
 from logwatch.daemon.committer import Committer
 from logwatch.daemon.engine import Engine, WatchClock
 from logwatch.daemon.following import Following
 from logwatch.daemon.reloader import Reloader
-from logwatch.daemon.setup import Setup
 from logwatch.outputs.alerts.dispatcher import Dispatcher
 from logwatch.outputs.incident_log import IncidentLog
 from logwatch.outputs.metrics import Health, Metrics
 from logwatch.outputs.terminal import render
 from logwatch.outputs.web import is_loopback, serve
 from logwatch.sources.threads import Worker
-from logwatch.state import Records, StateFile
+from logwatch.state.database import Records, StateFile
 
 log = logging.getLogger(__name__)
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from msgspec import Struct, json
 from msgspec.structs import replace
 
-from logwatch.batch import Origin
 from logwatch.decode._decode import Decoder
 from logwatch.match._select import Selector
+from logwatch.model.batch import Origin
 from logwatch.pipeline import Stream
 from logwatch.sources.cursor import Cursor
 from logwatch.sources.sink import Bookmark, Place

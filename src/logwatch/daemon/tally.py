@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import json
 
-from logwatch.incident import Incident
+from logwatch.model.incident import Incident
 
 RECENT_INCIDENTS = 500
 COUNTED_INCIDENTS = 20_000

@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from logwatch.decode.lazy import lazy
-from logwatch.decode.prefixes import split_prefix
-from logwatch.decode.progress import UNCOUNTED, Reading, read_progress
 from logwatch.diagnose.firmness import FATAL, LOGGED, PRINTED, SHRUGGED, UNCAUGHT, carries_on
+from logwatch.parse.prefixes import split_prefix
+from logwatch.parse.progress import UNCOUNTED, Reading, read_progress
+from logwatch.support.lazy import lazy
 
 Outcome = Literal["went on", "perhaps rerun", "rerun"]
 

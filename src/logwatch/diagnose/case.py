@@ -11,7 +11,7 @@ from logwatch.diagnose.launchers import Launchers
 from logwatch.diagnose.peers import Peers
 from logwatch.diagnose.place import Place
 from logwatch.diagnose.stamps import Stamp
-from logwatch.incident import Action, Status
+from logwatch.model.incident import Action, Status
 
 LASTING_NAN = 10
 """Steps. Mixed precision can give a few at the start, and then settle."""

@@ -4,8 +4,6 @@ from collections.abc import Collection, Mapping
 
 import msgspec
 
-from logwatch.batch import Batch, Line, Origin
-from logwatch.clock import Moment
 from logwatch.diagnose.case import Case
 from logwatch.diagnose.folding import Folder
 from logwatch.diagnose.gathering import count_bad_loss
@@ -19,10 +17,12 @@ from logwatch.diagnose.source import Source
 from logwatch.diagnose.table import Table
 from logwatch.diagnose.unfinished import read_again
 from logwatch.diagnose.watch import Watch, Writer, run_key
-from logwatch.incident import Incident
-from logwatch.regex import compile_pattern
+from logwatch.model.batch import Batch, Line, Origin
+from logwatch.model.clock import Moment
+from logwatch.model.incident import Incident
+from logwatch.model.snapshot import Progress
 from logwatch.rulebook import Rulebook
-from logwatch.snapshot import Progress
+from logwatch.support.regex import compile_pattern
 
 _MOST_SOURCES = 2048
 _BOOT_RECORD = "boot"

@@ -2,15 +2,15 @@
 
 from msgspec import Struct
 
-from logwatch.batch import Line, Origin
-from logwatch.decode.lazy import lazy
-from logwatch.decode.prefixes import NOBODY, Speaker, default_group_rank, nccl_process, tagged_rank
 from logwatch.diagnose.firmness import LOGGED
 from logwatch.diagnose.place import NOWHERE, Place
 from logwatch.diagnose.stamps import Stamp
 from logwatch.diagnose.tracebacks import Trace
-from logwatch.incident import Action, Blame, Role, Severity
+from logwatch.model.batch import Line, Origin
+from logwatch.model.incident import Action, Blame, Role, Severity
+from logwatch.parse.prefixes import NOBODY, Speaker, default_group_rank, nccl_process, tagged_rank
 from logwatch.rulebook import Rule
+from logwatch.support.lazy import lazy
 
 _CONTEXT_LINES = 8
 _STATED_RANK = lazy(

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from logwatch.decode.lazy import lazy
+from logwatch.support.lazy import lazy
 
 IGNORED: Final = 0
 """Printed by clean-up code, which cannot end a program."""

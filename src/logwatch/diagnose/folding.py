@@ -4,9 +4,6 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from logwatch.batch import Line
-from logwatch.decode.prefixes import Speaker, split_prefix
-from logwatch.decode.progress import read_progress
 from logwatch.diagnose import gathering
 from logwatch.diagnose.aftermath import START_UP_LINES, Outcome
 from logwatch.diagnose.case import Case, digest
@@ -19,6 +16,9 @@ from logwatch.diagnose.selection import FINISH, LAUNCH
 from logwatch.diagnose.settings import Settings
 from logwatch.diagnose.source import Source
 from logwatch.diagnose.tracebacks import Trace
+from logwatch.model.batch import Line
+from logwatch.parse.prefixes import Speaker, split_prefix
+from logwatch.parse.progress import read_progress
 from logwatch.rulebook import Rule, Rulebook
 
 MOST_SURVIVED = 100

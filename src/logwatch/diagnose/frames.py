@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from logwatch.decode.lazy import lazy
+from logwatch.support.lazy import lazy
 
 _PLAIN = lazy(r'File "(?P<path>[^"]{1,500})", line (?P<line>\d{1,9})(?:,? in (?P<function>[^\s\[]{1,200}))?')
 _DECORATED = tuple(

@@ -3,9 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from logwatch.batch import Line
-from logwatch.decode.prefixes import Speaker, default_group_rank, nccl_process, split_prefix
-from logwatch.decode.progress import read_progress
 from logwatch.diagnose.aftermath import UNRELATED_LINES, aftermath_of
 from logwatch.diagnose.case import LASTING_NAN, Case
 from logwatch.diagnose.evidence import Sighting, evidence_of, place_of
@@ -19,6 +16,9 @@ from logwatch.diagnose.selection import EXIT, NCCL_WORK, SUMMARY
 from logwatch.diagnose.source import Source
 from logwatch.diagnose.stamps import stamp_in, stamp_of_epoch
 from logwatch.diagnose.tracebacks import Trace
+from logwatch.model.batch import Line
+from logwatch.parse.prefixes import Speaker, default_group_rank, nccl_process, split_prefix
+from logwatch.parse.progress import read_progress
 
 _MESSAGE_LINES = 4
 _SHUTDOWN_LINES = 200

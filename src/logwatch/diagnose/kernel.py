@@ -1,7 +1,5 @@
 """Diagnoses a kernel's lines, from /dev/kmsg or saved text: one incident for each GPU and burst."""
 
-from logwatch.batch import Line
-from logwatch.decode.lazy import lazy
 from logwatch.diagnose.case import Case, Fault, digest
 from logwatch.diagnose.evidence import Diagnosis, Sighting, evidence_of
 from logwatch.diagnose.ledger import Ledger
@@ -10,7 +8,9 @@ from logwatch.diagnose.precedence import strength
 from logwatch.diagnose.settings import Settings
 from logwatch.diagnose.source import Source
 from logwatch.diagnose.stamps import stamp_in, stamp_of_epoch
+from logwatch.model.batch import Line
 from logwatch.rulebook import Rule
+from logwatch.support.lazy import lazy
 
 _BURST_SECONDS = {"storage": 900.0, "comm_error": 900.0}
 """A sick file system or link repeats itself every few minutes."""

@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from logwatch.decode.lazy import lazy
 from logwatch.diagnose.place import NOWHERE, Place
+from logwatch.support.lazy import lazy
 
 _REPORTS = tuple(
     lazy(pattern)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-from logwatch.clock import Moment
 from logwatch.diagnose.aftermath import UNRELATED_LINES
 from logwatch.diagnose.case import Case, Fault, digest
 from logwatch.diagnose.culprit import find_culprit
@@ -13,7 +12,8 @@ from logwatch.diagnose.place import Place
 from logwatch.diagnose.report import write_up
 from logwatch.diagnose.roster import Roster
 from logwatch.diagnose.table import Table
-from logwatch.incident import Incident, Status
+from logwatch.model.clock import Moment
+from logwatch.model.incident import Incident, Status
 
 _MOST_CASES = 1280
 

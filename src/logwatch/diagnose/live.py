@@ -4,8 +4,6 @@ import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
-from logwatch.batch import Batch, Origin
-from logwatch.clock import Moment
 from logwatch.diagnose.alarms import Alarms
 from logwatch.diagnose.case import LASTING_NAN, Case
 from logwatch.diagnose.firmness import LOGGED
@@ -17,8 +15,10 @@ from logwatch.diagnose.settling import FORGET_SECONDS, SETTLE_SECONDS, check_cas
 from logwatch.diagnose.stalls import may_alert, raise_silent, silence_deadline
 from logwatch.diagnose.table import Table
 from logwatch.diagnose.watch import Watch, Writer
+from logwatch.model.batch import Batch, Origin
+from logwatch.model.clock import Moment
+from logwatch.model.snapshot import Progress
 from logwatch.rulebook import Rulebook
-from logwatch.snapshot import Progress
 
 MOST_WORKLOADS = 4096
 MOST_GAUGES = 2000

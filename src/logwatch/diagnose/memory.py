@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from logwatch.decode.lazy import lazy
-from logwatch.incident import Action
+from logwatch.model.incident import Action
+from logwatch.support.lazy import lazy
 
 _UNITS = {"bytes": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "TiB": 1 << 40}
 _SIZE = r"(?<![\d.])(\d{1,15}(?:\.\d{1,6})?) (bytes|[KMGT]iB)"

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from logwatch.decode.lazy import lazy
+from logwatch.support.lazy import lazy
 
 MOST_RANKS = 65536
 _FEWEST_REPORTERS = 3

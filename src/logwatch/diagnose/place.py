@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from logwatch.decode.lazy import lazy
+from logwatch.support.lazy import lazy
 
 _ADDRESS = lazy(r"[\d.]+|.*:.*")
 

@@ -4,11 +4,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from logwatch.clock import rfc3339
 from logwatch.diagnose.case import Case, Fault
 from logwatch.diagnose.memory import read_shortage
 from logwatch.diagnose.place import Place
-from logwatch.incident import Incident
+from logwatch.model.clock import rfc3339
+from logwatch.model.incident import Incident
 
 
 def write_up(case: Case, place: Place, reason: str | None) -> Incident:

@@ -8,8 +8,8 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from logwatch.decode.lazy import lazy
-from logwatch.decode.progress import UNCOUNTED, Reading, read_progress
+from logwatch.parse.progress import UNCOUNTED, Reading, read_progress
+from logwatch.support.lazy import lazy
 
 Doing = Literal["", "steps", "pause", "other", "end"]
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from logwatch.decode.lazy import lazy
-from logwatch.decode.prefixes import nccl_process
 from logwatch.diagnose.peers import MOST_RANKS
 from logwatch.diagnose.place import Place
+from logwatch.parse.prefixes import nccl_process
+from logwatch.support.lazy import lazy
 
 _MOST_UNREAD = 2048
 _MOST_STORED = 80

@@ -1,6 +1,5 @@
 """Whether an error belongs to the incident in hand, or comes after its end."""
 
-from logwatch.batch import Line
 from logwatch.diagnose.aftermath import UNRELATED_LINES
 from logwatch.diagnose.case import Case
 from logwatch.diagnose.evidence import Sighting
@@ -8,6 +7,7 @@ from logwatch.diagnose.firmness import LOGGED, PRINTED, SHRUGGED, UNCAUGHT
 from logwatch.diagnose.precedence import BARE_SUMMARY, NAMED_SYMPTOM, strength
 from logwatch.diagnose.selection import EXIT, LAUNCH
 from logwatch.diagnose.source import Source
+from logwatch.model.batch import Line
 
 _FEW_LINES = 3
 

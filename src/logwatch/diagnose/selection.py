@@ -1,6 +1,6 @@
 """Which lines diagnosis asks the pipeline for. Each costs Python time, so all are rare in a healthy log."""
 
-from logwatch.batch import Attention, Selection, Signal
+from logwatch.model.batch import Attention, Selection, Signal
 
 HEADER = "header"
 FRAME = "frame"

@@ -2,13 +2,13 @@
 
 import math
 
-from logwatch.decode.progress import Reading
 from logwatch.diagnose.aftermath import START_UP_LINES, UNRELATED_LINES
 from logwatch.diagnose.case import Case
 from logwatch.diagnose.firmness import FATAL, LOGGED
 from logwatch.diagnose.ledger import Ledger
 from logwatch.diagnose.rhythm import ANNOUNCED_WAIT
 from logwatch.diagnose.watch import Watch
+from logwatch.parse.progress import Reading
 
 SETTLE_SECONDS = 60.0
 CLOSE_SECONDS = 900.0

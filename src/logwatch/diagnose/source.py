@@ -2,10 +2,10 @@
 
 from msgspec import Struct, field
 
-from logwatch.batch import Batch, Line, Origin
-from logwatch.decode.lazy import lazy
 from logwatch.diagnose.selection import FINISH, SELECTION
 from logwatch.diagnose.tracebacks import Tracebacks
+from logwatch.model.batch import Batch, Line, Origin
+from logwatch.support.lazy import lazy
 
 _RECENT_LINES = 16
 _OPENING_LINES = SELECTION.opening_lines

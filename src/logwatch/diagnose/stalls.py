@@ -2,13 +2,13 @@
 
 import math
 
-from logwatch.batch import Line
 from logwatch.diagnose.case import Case, digest
 from logwatch.diagnose.evidence import Sighting, evidence_of
 from logwatch.diagnose.firmness import IGNORED
 from logwatch.diagnose.ledger import Ledger
 from logwatch.diagnose.settings import Settings
 from logwatch.diagnose.watch import Watch
+from logwatch.model.batch import Line
 from logwatch.rulebook import Rule
 
 STALLED = "progress.stalled"

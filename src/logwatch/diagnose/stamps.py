@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime
 
 from msgspec import Struct
 
-from logwatch.decode.lazy import lazy
+from logwatch.support.lazy import lazy
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _CLOCK = r"(?P<hour>\d\d):(?P<minute>\d\d):(?P<second>\d\d)"

@@ -2,12 +2,12 @@
 
 from msgspec import Struct
 
-from logwatch.batch import Line
-from logwatch.decode.lazy import lazy
-from logwatch.decode.prefixes import tagged_rank
 from logwatch.diagnose import firmness
 from logwatch.diagnose.frames import Frame, decorated_frame, plain_frame
 from logwatch.diagnose.selection import FRAME, HEADER
+from logwatch.model.batch import Line
+from logwatch.parse.prefixes import tagged_rank
+from logwatch.support.lazy import lazy
 
 _MOST_TRACES = 8192
 _MOST_WITH_TEXT = 32

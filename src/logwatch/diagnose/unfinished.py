@@ -1,13 +1,13 @@
 """A line that lacked its end is read when its stream goes quiet, and again when it is whole."""
 
-from logwatch.batch import Line
-from logwatch.decode.prefixes import split_prefix
 from logwatch.diagnose.case import Case
 from logwatch.diagnose.evidence import Sighting, diagnosis_of, place_of
 from logwatch.diagnose.firmness import FATAL
 from logwatch.diagnose.gathering import read_reports
 from logwatch.diagnose.ledger import Ledger
 from logwatch.diagnose.source import Source
+from logwatch.model.batch import Line
+from logwatch.parse.prefixes import split_prefix
 
 
 def read_again(ledger: Ledger, case: Case | None, source: Source, line: Line) -> bool:

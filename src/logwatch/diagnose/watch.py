@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from logwatch.batch import Origin
 from logwatch.diagnose.rhythm import Rhythm
+from logwatch.model.batch import Origin
 
 Writer = Literal["alive", "gone", "unknown"]
 

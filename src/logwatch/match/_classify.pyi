@@ -1,8 +1,8 @@
 from collections.abc import Callable, Iterable
 
 from logwatch._match import Candidates, Finder
-from logwatch.batch import Selection
 from logwatch.decode._decode import Block
+from logwatch.model.batch import Selection
 from logwatch.rulebook import Rulebook
 
 class Classifier:

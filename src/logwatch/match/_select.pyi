@@ -1,7 +1,7 @@
 from logwatch._match import Candidates
-from logwatch.batch import Line
 from logwatch.decode._decode import Block, Decoder
 from logwatch.match._classify import Classifier
+from logwatch.model.batch import Line
 
 SelectorState = tuple[int, int, int, int, int, int, int, tuple[str, ...]]
 

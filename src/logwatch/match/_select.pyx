@@ -10,7 +10,7 @@ from logwatch.decode._decode cimport (
 )
 from logwatch.match._classify cimport Classifier, Hit, as_text, plain_text
 
-from logwatch.batch import Line
+from logwatch.model.batch import Line
 
 
 cdef extern from "string.h" nogil:

@@ -25,7 +25,7 @@ from logwatch.match.syntax import (
     fold_case,
     parse,
 )
-from logwatch.regex import compile_pattern, normalise
+from logwatch.support.regex import compile_pattern, normalise
 
 MAX_SHAPES = 32
 """Of a product; a plain alternation keeps all its branches."""

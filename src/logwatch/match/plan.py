@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from logwatch.errors import InputError
 from logwatch.match.common_words import COMMON_WORDS
 from logwatch.match.literals import Alphabet, require
-from logwatch.regex import Regex, compile_pattern
+from logwatch.support.errors import InputError
+from logwatch.support.regex import Regex, compile_pattern
 
 
 class RequiredLiteral(NamedTuple):

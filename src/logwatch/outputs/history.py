@@ -9,9 +9,9 @@ from typing import Annotated
 
 import msgspec
 
-from logwatch.errors import InputError
-from logwatch.incident import Status
+from logwatch.model.incident import Status
 from logwatch.sources.unpack import as_utf8
+from logwatch.support.errors import InputError
 
 _MAX_LINE = 1 << 21
 _LINES_TO_RECOGNISE = 20

@@ -11,8 +11,8 @@ from collections.abc import Iterable
 import aiofiles
 import aiofiles.os
 
-from logwatch.errors import InputError
-from logwatch.incident import Incident
+from logwatch.model.incident import Incident
+from logwatch.support.errors import InputError
 
 log = logging.getLogger(__name__)
 

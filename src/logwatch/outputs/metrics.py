@@ -14,9 +14,9 @@ from prometheus_client.registry import Collector
 
 from logwatch import __version__
 from logwatch._match import KERNELS
-from logwatch.incident import Blame, Incident
+from logwatch.model.incident import Blame, Incident
+from logwatch.model.snapshot import Progress, Snapshot
 from logwatch.outputs.text import inert
-from logwatch.snapshot import Progress, Snapshot
 from logwatch.sources.sink import GapReason
 
 MOST_INCIDENT_SERIES = 200

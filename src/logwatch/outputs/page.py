@@ -8,10 +8,10 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import quote
 
 from logwatch import __version__
-from logwatch.clock import rfc3339
-from logwatch.incident import Incident
+from logwatch.model.clock import rfc3339
+from logwatch.model.incident import Incident
+from logwatch.model.snapshot import Progress, Snapshot, SourceStatus
 from logwatch.outputs import text
-from logwatch.snapshot import Progress, Snapshot, SourceStatus
 
 # The page is drawn on the event loop, so its size is bounded.
 _MAX_INCIDENTS = 100

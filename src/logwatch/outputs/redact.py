@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from logwatch.incident import Incident
+from logwatch.model.incident import Incident
 
 MASK = "[redacted]"
 

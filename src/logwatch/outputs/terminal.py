@@ -3,7 +3,7 @@
 import shutil
 import textwrap
 
-from logwatch.incident import Incident
+from logwatch.model.incident import Incident
 from logwatch.outputs import text
 
 _LABEL_WIDTH = 13

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from logwatch.incident import Action, Blame, Incident
+from logwatch.model.incident import Action, Blame, Incident
 
 # C0 and C1 controls, line separators, and the marks that reorder what a reader sees.
 _ACTIVE = (*range(0x20), *range(0x7F, 0xA0), 0x61C, 0x200E, 0x200F, *range(0x2028, 0x202F), *range(0x2066, 0x206A))

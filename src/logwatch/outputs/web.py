@@ -9,10 +9,10 @@ from contextlib import asynccontextmanager
 import msgspec
 from aiohttp import web
 
-from logwatch.errors import InputError
-from logwatch.incident import Incident
+from logwatch.model.incident import Incident
+from logwatch.model.snapshot import Snapshot, SourceStatus
 from logwatch.outputs import page
-from logwatch.snapshot import Snapshot, SourceStatus
+from logwatch.support.errors import InputError
 
 _PRIVATE_HEADERS = {
     "Cache-Control": "no-store",

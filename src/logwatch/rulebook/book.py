@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from logwatch.rulebook.rule import CATEGORIES, Rule, compiled
-from logwatch.rulebook.tables import Table
+from logwatch.rulebook.tables import CodeTable
 
 _SPECIFICITY = {"generic": 0, "symptom": 1, "cause": 2}
 # The daemon quotes failures in its own log, which a glob may take in.
@@ -37,14 +37,14 @@ def _outranks(rule: Rule, other: Rule) -> bool:
 class Rulebook:
     """The rules in force. Iterating gives every rule, disabled ones too."""
 
-    def __init__(self, rules: Sequence[Rule], tables: Sequence[Table], exclusions: Exclusions) -> None:
+    def __init__(self, rules: Sequence[Rule], tables: Sequence[CodeTable], exclusions: Exclusions) -> None:
         self._rules = {rule.id: rule for rule in rules}
         self._aliases = {alias: rule for rule in rules for alias in rule.aliases}
         self._exclusions = exclusions
         self._fallbacks = {table.otherwise for table in tables}
         # A disabled built-in rule still takes its lines, or a vaguer rule would report them all the same.
         listening = [rule for rule in rules if rule.enabled or rule.screened]
-        owned: list[tuple[str, Rule | Table]] = [(pattern, table) for table in tables for pattern in table.pattern]
+        owned: list[tuple[str, Rule | CodeTable]] = [(pattern, table) for table in tables for pattern in table.pattern]
         owned += [(pattern, rule) for rule in listening if rule.table is None for pattern in rule.pattern]
         self.patterns = tuple(pattern for pattern, _ in owned)
         self._owners = [owner for _, owner in owned]
@@ -69,7 +69,7 @@ class Rulebook:
         suspect = None
         for index in matched:
             rule = self._owners[index]
-            if isinstance(rule, Table):
+            if isinstance(rule, CodeTable):
                 row = self._rules.get(rule.look_up(self.patterns[index], text) or "")
                 if row is None or row.table is None:
                     continue

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from logwatch.documents import suggestion
 from logwatch.match.literals import cost
 from logwatch.match.matcher import Matcher
 from logwatch.rulebook.book import Rulebook
 from logwatch.rulebook.rule import CATEGORIES, Rule, compiled
+from logwatch.support.documents import suggestion
 
 _COSTS = {
     "short": "its fixed text is under 8 characters, which slows every scan",

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, structs
 
-from logwatch import yaml_tree
-from logwatch.documents import convert_tree, suggestion
-from logwatch.errors import InputError
-from logwatch.incident import Action, Blame, Role, Severity
+from logwatch.model.incident import Action, Blame, Role, Severity
 from logwatch.rulebook.book import Rulebook
 from logwatch.rulebook.packs import built_in
 from logwatch.rulebook.rule import Certainty, Examples, Rule, compiled
+from logwatch.support import yaml_tree
+from logwatch.support.documents import convert_tree, suggestion
+from logwatch.support.errors import InputError
 
 MAX_RULES = 5_000
 MAX_PATTERNS = 10_000

@@ -10,20 +10,20 @@ from msgspec import Struct
 
 from logwatch.rulebook.book import Exclusions
 from logwatch.rulebook.rule import Rule
-from logwatch.rulebook.tables import Table, TableSpec
-from logwatch.yaml_tree import read_tree
+from logwatch.rulebook.tables import CodeTable, CodeTableSpec
+from logwatch.support.yaml_tree import read_tree
 
 
 class _Pack(Struct, forbid_unknown_fields=True):
     defaults: dict[str, Any] = {}
     rules: tuple[dict[str, Any], ...] = ()
-    tables: tuple[TableSpec, ...] = ()
+    tables: tuple[CodeTableSpec, ...] = ()
     exclusions: Exclusions | None = None
 
 
 class Library(Struct, frozen=True):
     rules: tuple[Rule, ...]
-    tables: tuple[Table, ...]
+    tables: tuple[CodeTable, ...]
     exclusions: Exclusions
 
 

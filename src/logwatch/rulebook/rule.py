@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from logwatch.incident import Action, Blame, Role, Severity
-from logwatch.regex import compile_pattern
+from logwatch.model.incident import Action, Blame, Role, Severity
+from logwatch.support.regex import compile_pattern
 
 Certainty = Literal["sure", "doubtful", "notice"]
 

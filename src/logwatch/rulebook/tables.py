@@ -23,7 +23,7 @@ def _alternatives(texts: list[str]) -> str:
     return re.sub(r"[.()+*?\[\]]", r"\\\g<0>", "|".join(longest_first))
 
 
-class Table(Struct, frozen=True):
+class CodeTable(Struct, frozen=True):
     id: str
     pattern: tuple[str, ...]
     group: str
@@ -40,7 +40,7 @@ class Table(Struct, frozen=True):
         return self.rule_ids.get(_key(code), self.otherwise)
 
 
-class TableSpec(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class CodeTableSpec(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A table as a pack writes it; rules/README.md has the format."""
 
     id: str
@@ -55,7 +55,7 @@ class TableSpec(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     unlisted: Examples
     rows: str
 
-    def expand(self) -> tuple[Table, list[Rule]]:
+    def expand(self) -> tuple[CodeTable, list[Rule]]:
         rows = list(self._rows())
         texts = [text for _, kind, *cells in rows if kind != "-" for text in cells if " " in text]
         patterns = tuple(self._fill(pattern, texts) for pattern in self.pattern)
@@ -76,7 +76,7 @@ class TableSpec(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
                 title = self.title.format_map(words)
                 rules.append(msgspec.structs.replace(kinds[kind], id=rule_id, title=title, examples=examples))
         rules.append(msgspec.structs.replace(kinds["otherwise"], id=self.otherwise, examples=self.unlisted))
-        return Table(self.id, patterns, self.group, rule_ids, self.otherwise), rules
+        return CodeTable(self.id, patterns, self.group, rule_ids, self.otherwise), rules
 
     def _rows(self) -> Iterator[list[str]]:
         for row in self.rows.splitlines():

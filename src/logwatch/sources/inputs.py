@@ -8,9 +8,9 @@ import stat
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from logwatch.batch import Origin
-from logwatch.errors import InputError
+from logwatch.model.batch import Origin
 from logwatch.sources.layouts import describe, printable
+from logwatch.support.errors import InputError
 
 STDIN = "-"
 

@@ -4,7 +4,7 @@ import pwd
 import re
 from functools import lru_cache
 
-from logwatch.batch import Origin
+from logwatch.model.batch import Origin
 
 _ROTATED = r"(?:[.-][\d-]+)?(?:\.gz|\.zst)?$"
 _POD = re.compile(

@@ -4,7 +4,7 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
-from logwatch.batch import Origin
+from logwatch.model.batch import Origin
 from logwatch.sources.cursor import Cursor
 
 GapReason = Literal["truncated", "deleted", "corrupt", "stdin_overflow", "kmsg_overrun"]

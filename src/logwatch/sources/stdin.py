@@ -9,7 +9,7 @@ import stat
 import threading
 from collections import deque
 
-from logwatch.batch import Origin
+from logwatch.model.batch import Origin
 from logwatch.sources.cursor import Cursor
 from logwatch.sources.sink import Sink
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from logwatch.clock import rfc3339
-from logwatch.incident import Incident
+from logwatch.model.clock import rfc3339
+from logwatch.model.incident import Incident
 from logwatch.outputs import text
 
 _API = "/api/v2/alerts"

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from logwatch.incident import Incident
+from logwatch.model.incident import Incident
 from logwatch.outputs.alerts.channel import Channel, Sender
 from logwatch.outputs.alerts.endpoint import Endpoint, open_endpoints
 from logwatch.outputs.alerts.firing import FiringOutbox

@@ -15,10 +15,10 @@ import aiohttp
 import msgspec
 
 from logwatch import __version__
-from logwatch.errors import InputError
 from logwatch.outputs.alerts.outbox import Answer
 from logwatch.outputs.alerts.secrets import Secrets, can_reread, read_secrets, read_trust
 from logwatch.outputs.alerts.settings import Receiver
+from logwatch.support.errors import InputError
 
 TIMEOUT = 10.0
 _TRANSIENT = frozenset({407, 408, 425, 429})

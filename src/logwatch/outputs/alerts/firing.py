@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from logwatch.incident import Incident, Role
+from logwatch.model.incident import Incident, Role
 from logwatch.outputs.alerts import alertmanager
 from logwatch.outputs.alerts.outbox import (
     CAPACITY,

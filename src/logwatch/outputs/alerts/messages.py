@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from logwatch.incident import Incident
+from logwatch.model.incident import Incident
 from logwatch.outputs.alerts.outbox import CAPACITY, Outbox, Outcome, Records, Waiting, is_broken_hardware, settled_at
 
 Event = Literal["failed", "revised", "recovered", "cleared", "test"]

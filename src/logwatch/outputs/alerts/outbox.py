@@ -9,7 +9,7 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import msgspec
 
-from logwatch.incident import Incident
+from logwatch.model.incident import Incident
 
 log = logging.getLogger(__name__)
 

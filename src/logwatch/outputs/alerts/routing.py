@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 
-from logwatch.documents import suggestion
-from logwatch.errors import InputError
-from logwatch.incident import Incident
+from logwatch.model.incident import Incident
 from logwatch.outputs.alerts.settings import AlertSettings, Route
+from logwatch.support.documents import suggestion
+from logwatch.support.errors import InputError
 
 
 def receivers_for(incident: Incident, settings: AlertSettings) -> set[str]:

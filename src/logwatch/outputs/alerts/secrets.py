@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 import aiofiles
 import aiofiles.os
 
-from logwatch.errors import InputError
 from logwatch.outputs.alerts import alertmanager
 from logwatch.outputs.alerts.settings import Receiver, is_http_url
+from logwatch.support.errors import InputError
 
 _MAX_BYTES = 1 << 20
 

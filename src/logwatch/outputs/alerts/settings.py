@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from logwatch.errors import InputError
-from logwatch.incident import Blame, Severity
+from logwatch.model.incident import Blame, Severity
+from logwatch.support.errors import InputError
 
 ReceiverType = Literal["slack", "alertmanager", "webhook"]
 

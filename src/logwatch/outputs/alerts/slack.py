@@ -4,7 +4,7 @@ import html
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from logwatch.incident import Incident
+from logwatch.model.incident import Incident
 from logwatch.outputs import text
 from logwatch.outputs.alerts.messages import Event, Notice
 

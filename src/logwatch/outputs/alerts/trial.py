@@ -4,8 +4,8 @@ import asyncio
 import time
 from collections.abc import Collection
 
-from logwatch.clock import rfc3339
-from logwatch.incident import Incident
+from logwatch.model.clock import rfc3339
+from logwatch.model.incident import Incident
 from logwatch.outputs.alerts import alertmanager
 from logwatch.outputs.alerts.channel import Sender
 from logwatch.outputs.alerts.endpoint import Endpoint, open_endpoints

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from logwatch.decode.lazy import lazy
+from logwatch.support.lazy import lazy
 
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?"
 _STAMP = rf"\[?(?:\d{{4}}-\d\d-\d\d[T ])?{_CLOCK}(?:Z|[+-]\d\d:?\d\d)?\]? "

@@ -7,11 +7,11 @@ from enum import Enum, auto
 
 from msgspec.structs import replace
 
-from logwatch.sources.archive import Archive
 from logwatch.sources.cursor import Cursor, holds, read_at
-from logwatch.sources.mounts import is_remote
+from logwatch.sources.files.archive import Archive
+from logwatch.sources.files.mounts import is_remote
+from logwatch.sources.files.watch import Watch
 from logwatch.sources.sink import Bookmark, Sink
-from logwatch.sources.watch import Watch
 
 log = logging.getLogger(__name__)
 

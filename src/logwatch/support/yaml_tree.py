@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import yaml
 
-from logwatch.errors import InputError
+from logwatch.support.errors import InputError
 
 MAX_BYTES = 4 << 20
 MAX_DEPTH = 32

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from logwatch.incident import Incident
+from logwatch.model.incident import Incident
 
 
 class Progress(Struct, frozen=True):

@@ -8,8 +8,8 @@ from typing import Any, TypeVar, cast
 import msgspec
 from msgspec import inspect
 
-from logwatch.errors import InputError
-from logwatch.yaml_tree import MAX_BYTES, Mapping, Node, Sequence, read_tree
+from logwatch.support.errors import InputError
+from logwatch.support.yaml_tree import MAX_BYTES, Mapping, Node, Sequence, read_tree
 
 T = TypeVar("T")
 

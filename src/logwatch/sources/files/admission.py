@@ -8,14 +8,14 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from logwatch.sources.cursor import Cursor, cursor_at, holds
-from logwatch.sources.followed import Followed
+from logwatch.sources.files.followed import Followed
+from logwatch.sources.files.relatives import COMPRESSED, is_copy_in_progress, rotated_from
+from logwatch.sources.files.rotation import Rotation, UnsettledError, placed_at
+from logwatch.sources.files.safety import Opened, RefusedError
+from logwatch.sources.files.table import Commons, FileTable
+from logwatch.sources.files.watch import Watch
 from logwatch.sources.layouts import OWN_CONTAINER, printable
-from logwatch.sources.relatives import COMPRESSED, is_copy_in_progress, rotated_from
-from logwatch.sources.rotation import Rotation, UnsettledError, placed_at
-from logwatch.sources.safety import Opened, RefusedError
 from logwatch.sources.sink import Bookmark, Place, Sink
-from logwatch.sources.table import Commons, FileTable
-from logwatch.sources.watch import Watch
 
 log = logging.getLogger(__name__)
 

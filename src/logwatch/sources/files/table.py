@@ -6,10 +6,10 @@ import resource
 from dataclasses import dataclass, field
 
 from logwatch.sources.cursor import Cursor
-from logwatch.sources.followed import Followed
-from logwatch.sources.safety import Opened, inode_generation, open_log
+from logwatch.sources.files.followed import Followed
+from logwatch.sources.files.safety import Opened, inode_generation, open_log
+from logwatch.sources.files.watch import Watch
 from logwatch.sources.sink import Place, Sink
-from logwatch.sources.watch import Watch
 
 log = logging.getLogger(__name__)
 

@@ -11,9 +11,9 @@ from typing import Annotated
 import msgspec
 from inotify_simple import INotify, flags
 
-from logwatch.batch import Origin
+from logwatch.model.batch import Origin
+from logwatch.sources.files.watch import Watch
 from logwatch.sources.layouts import printable, user_name
-from logwatch.sources.watch import Watch
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import re2
 
-from logwatch.errors import InputError
+from logwatch.support.errors import InputError
 
 Regex = Any
 """A compiled pyre2 pattern, for `str` subjects. pyre2 ships no types."""

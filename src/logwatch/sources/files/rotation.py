@@ -8,13 +8,13 @@ from contextlib import ExitStack, contextmanager
 from msgspec.structs import replace
 
 from logwatch.sources.cursor import Cursor, holds
-from logwatch.sources.followed import Followed
-from logwatch.sources.mounts import is_remote
-from logwatch.sources.relatives import COMPRESSED, Listing, is_copy_in_progress, position_in_copy
-from logwatch.sources.safety import Opened, RefusedError, inode_generation, path_of
+from logwatch.sources.files.followed import Followed
+from logwatch.sources.files.mounts import is_remote
+from logwatch.sources.files.relatives import COMPRESSED, Listing, is_copy_in_progress, position_in_copy
+from logwatch.sources.files.safety import Opened, RefusedError, inode_generation, path_of
+from logwatch.sources.files.table import Commons, FileTable
+from logwatch.sources.files.watch import Watch
 from logwatch.sources.sink import Bookmark, Place, Sink
-from logwatch.sources.table import Commons, FileTable
-from logwatch.sources.watch import Watch
 
 log = logging.getLogger(__name__)
 

@@ -11,17 +11,17 @@ from functools import partial
 from msgspec import json
 from msgspec.structs import replace
 
-from logwatch.snapshot import SourceStatus
-from logwatch.sources.discovery import Search
-from logwatch.sources.followed import Followed
-from logwatch.sources.globs import is_within
-from logwatch.sources.lane import Lane, Orders
+from logwatch.model.snapshot import SourceStatus
+from logwatch.sources.files.discovery import Search
+from logwatch.sources.files.followed import Followed
+from logwatch.sources.files.globs import is_within
+from logwatch.sources.files.lane import Lane, Orders
+from logwatch.sources.files.mounts import mount_of, mount_points
+from logwatch.sources.files.table import Commons
+from logwatch.sources.files.watch import Watch
 from logwatch.sources.layouts import printable
-from logwatch.sources.mounts import mount_of, mount_points
 from logwatch.sources.sink import Bookmark, Sink
-from logwatch.sources.table import Commons
 from logwatch.sources.threads import Worker, in_own_thread
-from logwatch.sources.watch import Watch
 
 log = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct, json
 
-from logwatch.batch import Origin
-from logwatch.clock import rfc3339
+from logwatch.model.batch import Origin
+from logwatch.model.clock import rfc3339
 from logwatch.sources.cursor import Cursor
 from logwatch.sources.sink import Sink
 

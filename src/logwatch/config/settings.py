@@ -9,13 +9,13 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
-from logwatch.documents import Duration, parse_document, read_document
-from logwatch.errors import InputError
 from logwatch.outputs.alerts.settings import AlertSettings, relative_to, with_flags
-from logwatch.regex import compile_pattern
+from logwatch.sources.files.table import DEFAULT_MAX_FILES
+from logwatch.sources.files.watch import Watch, watch_as_given
 from logwatch.sources.inputs import STDIN
-from logwatch.sources.table import DEFAULT_MAX_FILES
-from logwatch.sources.watch import Watch, watch_as_given
+from logwatch.support.documents import Duration, parse_document, read_document
+from logwatch.support.errors import InputError
+from logwatch.support.regex import compile_pattern
 
 KMSG = "/dev/kmsg"
 

@@ -8,11 +8,11 @@ from functools import cached_property
 from msgspec import Struct
 from msgspec.structs import replace
 
-from logwatch.batch import Origin
-from logwatch.errors import InputError
-from logwatch.regex import Regex, compile_pattern
-from logwatch.sources.globs import Glob
+from logwatch.model.batch import Origin
+from logwatch.sources.files.globs import Glob
 from logwatch.sources.layouts import describe, printable
+from logwatch.support.errors import InputError
+from logwatch.support.regex import Regex, compile_pattern
 
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 _TEXT_GROUPS = ("workload", "job_id", "owner", "host")

@@ -9,6 +9,8 @@ Role = Literal["cause", "symptom", "generic"]
 Severity = Literal["critical", "warning", "info"]
 Blame = Literal["code", "environment", "capacity", "hardware", "network", "scheduler", "unknown"]
 Action = Literal["fix_code", "fix_environment", "resize", "retry", "reset_gpu", "drain_node", "investigate"]
+Trust = Literal["job", "scheduler", "kernel"]
+"""Who controls a piece of evidence. The source decides it, and content never does: a job can print anything."""
 
 
 class Incident(msgspec.Struct, frozen=True, kw_only=True):
@@ -29,7 +31,9 @@ class Incident(msgspec.Struct, frozen=True, kw_only=True):
     severity: Severity
     blame: Blame
     action: Action
+    trust: Trust = "job"
 
+    run_id: str | None = None
     workload: str
     job_id: str | None = None
     owner: str | None = None

@@ -5,10 +5,10 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from logwatch.sources._peek import PEEK_BYTES, peek
-from logwatch.sources.followed import Followed, Outcome
+from logwatch.sources.files._peek import PEEK_BYTES, peek
+from logwatch.sources.files.followed import Followed, Outcome
+from logwatch.sources.files.table import FileTable
 from logwatch.sources.sink import Sink
-from logwatch.sources.table import FileTable
 from logwatch.sources.threads import Worker
 
 QUIET_SECONDS = 0.5

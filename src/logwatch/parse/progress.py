@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from logwatch.decode.lazy import lazy
+from logwatch.support.lazy import lazy
 
 _LONGEST = 1200
 _COUNT = r"(\d{1,3}(?:,\d{3}){1,3}(?!\d)|\d{1,12})"

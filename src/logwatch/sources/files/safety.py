@@ -10,9 +10,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from logwatch.sources.globs import is_within
+from logwatch.sources.files.globs import is_within
+from logwatch.sources.files.watch import Watch
 from logwatch.sources.layouts import is_container_log
-from logwatch.sources.watch import Watch
 
 _FS_IOC_GETVERSION = 0x80087601
 _READ, _SEARCH = 4, 1

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from itertools import chain
 
-from logwatch.errors import InputError
+from logwatch.support.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,8 @@ _SCHEMA = f"""
     PRAGMA user_version = {FORMAT_VERSION};
     COMMIT;
 """
-_STORE = "INSERT INTO records VALUES {} ON CONFLICT DO UPDATE SET value = excluded.value"
+_STORE = "INSERT INTO records VALUES {} ON CONFLICT (section, key) DO UPDATE SET value = excluded.value"
+"""SQLite before 3.35, as on RHEL 8 and 9, needs the conflicting columns named."""
 _ROWS_AT_ONCE = 64
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 

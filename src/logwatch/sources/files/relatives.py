@@ -6,8 +6,8 @@ import time
 from collections import defaultdict
 from functools import lru_cache
 
-from logwatch.sources.archive import Archive, ends_at
 from logwatch.sources.cursor import ANCHOR_BYTES, HEAD_BYTES, Cursor, cursor_at, holds
+from logwatch.sources.files.archive import Archive, ends_at
 
 COMPRESSED = (".gz", ".zst")
 

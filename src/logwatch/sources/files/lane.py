@@ -8,15 +8,15 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from logwatch.sources.admission import Admission, Arrival
-from logwatch.sources.discovery import Discovery, Search
-from logwatch.sources.followed import Followed
-from logwatch.sources.reading import Reader
-from logwatch.sources.relatives import rotated_from
-from logwatch.sources.rotation import Rotation, UnsettledError
+from logwatch.sources.files.admission import Admission, Arrival
+from logwatch.sources.files.discovery import Discovery, Search
+from logwatch.sources.files.followed import Followed
+from logwatch.sources.files.reading import Reader
+from logwatch.sources.files.relatives import rotated_from
+from logwatch.sources.files.rotation import Rotation, UnsettledError
+from logwatch.sources.files.table import Commons, FileTable
+from logwatch.sources.files.watch import Watch
 from logwatch.sources.sink import Bookmark, Sink
-from logwatch.sources.table import Commons, FileTable
-from logwatch.sources.watch import Watch
 
 log = logging.getLogger(__name__)
 

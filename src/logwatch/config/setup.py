@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import aiofiles
 
-from logwatch.config import Config, Flags, parse_config
+from logwatch.config.settings import Config, Flags, parse_config
 from logwatch.diagnose import SELECTION, Settings
-from logwatch.documents import read_document
-from logwatch.errors import InputError
 from logwatch.match._classify import Classifier
 from logwatch.outputs.alerts.routing import check_routes
 from logwatch.pipeline import compile_classifier
 from logwatch.rulebook import Rulebook, load_rulebook
-from logwatch.yaml_tree import MAX_BYTES
+from logwatch.support.documents import read_document
+from logwatch.support.errors import InputError
+from logwatch.support.yaml_tree import MAX_BYTES
 
 
 @dataclass(frozen=True)

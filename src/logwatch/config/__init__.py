@@ -1,0 +1,1 @@
+"""The daemon's settings, from the config file and the flags."""

@@ -1,0 +1,1 @@
+"""The immutable types that pass from one stage to the next."""

@@ -1,0 +1,1 @@
+"""Reads facts out of log lines: prefixes, tracebacks, progress and launchers' reports. It draws no conclusions."""

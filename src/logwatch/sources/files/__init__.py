@@ -1,0 +1,1 @@
+"""Finds log files, and follows them through rotation."""

@@ -1,0 +1,1 @@
+"""Learns from a scheduler which jobs are running, and where their logs are."""
