@@ -7,7 +7,7 @@ import pytest
 
 from bench.chart import bar_chart
 from bench.corpus import Corpus
-from logwatch.diagnose import SELECTION
+from logwatch.parse.signals import selection_for
 from logwatch.rulebook import load_rulebook
 
 _ROWS = []
@@ -45,7 +45,8 @@ def corpus():
 @pytest.fixture(scope="session")
 def built_in():
     """Every pattern that the daemon looks for."""
-    return [*load_rulebook().patterns, *(signal.pattern for signal in SELECTION.signals)]
+    rulebook = load_rulebook()
+    return [*rulebook.patterns, *(signal.pattern for signal in selection_for(rulebook).signals)]
 
 
 @pytest.fixture

@@ -14,11 +14,13 @@ from datetime import UTC, datetime
 from itertools import groupby, pairwise
 from pathlib import Path
 
-from logwatch.diagnose import SELECTION, Diagnoser, Settings
-from logwatch.diagnose.stamps import stamp_in
+from logwatch.diagnose import Diagnoser, Settings
 from logwatch.model.batch import Origin
 from logwatch.model.clock import Moment
+from logwatch.model.observation import WriterSeen
 from logwatch.parse.progress import read_progress
+from logwatch.parse.signals import selection_for
+from logwatch.parse.stamps import stamp_in
 from logwatch.pipeline import Stream, Workspace, compile_classifier
 from logwatch.rulebook import load_rulebook
 
@@ -110,7 +112,7 @@ def timetable(texts: list[str], steps: list[int]) -> list[float] | None:
 
 class Replay:
     rulebook = load_rulebook()
-    classifier = compile_classifier(rulebook, SELECTION)
+    classifier = compile_classifier(rulebook, selection_for(rulebook))
     workspace = Workspace()
 
     def __init__(self) -> None:
@@ -128,7 +130,7 @@ class Replay:
                 space[: len(piece)] = piece
                 self.stream.prepare(self.classifier, self.workspace, len(piece))
                 batch = self.stream.batch(self.classifier, self.workspace, len(piece), with_latest=True)
-                self.diagnoser.feed(batch, Moment(self.second, self.second))
+                self.diagnoser.observe(batch, Moment(self.second, self.second))
 
     def wait_until(self, second: int) -> Iterator[str]:
         while self.second < second:
@@ -136,7 +138,7 @@ class Replay:
             now = Moment(self.second, self.second)
             self.diagnoser.tick(now, ())
             for workload in self.diagnoser.writers_wanted():
-                self.diagnoser.set_writer(workload, "alive", now)
+                self.diagnoser.observe(WriterSeen(workload, "alive"), now)
             for incident in self.diagnoser.drain():
                 if incident.status == "failed" and incident.closed_at is None:
                     yield f"{incident.rule} {incident.fields} at {self.second} s after: {incident.line[-150:]}"
@@ -163,7 +165,7 @@ def main() -> None:
         lines = path.read_bytes().splitlines(keepends=True)
         texts = [ESCAPES.sub("", line.decode(errors="replace")) for line in lines]
         readings = enumerate(map(read_progress, texts))
-        steps = [number for number, reading in readings if reading and not reading.chore]
+        steps = [number for number, reading in readings if reading and not reading.auxiliary]
         if (times := timetable(texts, steps)) is None:
             continue
         timed, hours = timed + 1, hours + times[-1] / 3600

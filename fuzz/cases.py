@@ -8,17 +8,19 @@ from pathlib import Path
 
 from logwatch import _match
 from logwatch.decode._decode import READ_BYTES, Decoder
-from logwatch.diagnose import SELECTION, Diagnoser, Settings
+from logwatch.diagnose import Diagnoser, Settings
 from logwatch.match.plan import make_plan
 from logwatch.model.batch import Origin
 from logwatch.model.clock import Moment
+from logwatch.parse.signals import selection_for
 from logwatch.pipeline import Stream, Workspace, compile_classifier
 from logwatch.rulebook import load_rulebook
+from logwatch.state.diagnosis import StoredDiagnosis
 from tests.support.framing import cri, docker
 from tests.support.patterns import random_case, reference
 
 RULEBOOK = load_rulebook()
-CLASSIFIERS = {kernel: compile_classifier(RULEBOOK, SELECTION, kernel) for kernel in _match.KERNELS}
+CLASSIFIERS = {kernel: compile_classifier(RULEBOOK, selection_for(RULEBOOK), kernel) for kernel in _match.KERNELS}
 EXAMPLE = (Path(__file__).parent.parent / "examples" / "slurm-4217.out").read_bytes().splitlines(keepends=True)
 MESSAGES = [example for rule in RULEBOOK for example in rule.examples.match]
 SHARDS = [
@@ -62,16 +64,16 @@ def fuzz_pipeline(rng: random.Random) -> None:
         workspace.block.space[:size], at = data[at : at + size], at + size
         stream.prepare(classifier, workspace, size)
         now = now and Moment(now.wall + 9, now.watched + 9)
-        diagnoser.feed(stream.batch(classifier, workspace, size, with_latest=True), now)
+        diagnoser.observe(stream.batch(classifier, workspace, size, with_latest=True), now)
         if rng.random() < 0.2:
-            diagnoser.feed(stream.quiet_batch(classifier), now)
+            diagnoser.observe(stream.quiet_batch(classifier, workspace), now)
             stream.decoder = Decoder(stream.decoder.state())
     stream.prepare(classifier, workspace, 0, ended=True)
-    diagnoser.feed(stream.batch(classifier, workspace, 0, ended=True), now)
+    diagnoser.observe(stream.batch(classifier, workspace, 0, ended=True), now)
     diagnoser.finish(now)
     for incident in diagnoser.drain():
         incident.to_json()
-    diagnoser.unsaved()
+    StoredDiagnosis(diagnoser).unsaved()
 
 
 def main() -> None:

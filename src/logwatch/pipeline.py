@@ -5,7 +5,7 @@ from logwatch.decode._decode import Block, Decoder
 from logwatch.match._classify import Classifier
 from logwatch.match._select import Selector
 from logwatch.match.plan import make_plan
-from logwatch.model.batch import Batch, Origin, Selection
+from logwatch.model.batch import Batch, Line, Origin, Selection
 from logwatch.rulebook import Rulebook
 
 
@@ -28,7 +28,7 @@ class Stream:
     pyre2 gives up the GIL on every call, and waits up to 5 ms for it back if another thread is busy in Python.
     """
 
-    __slots__ = ("decoder", "id", "origin", "rewritten", "selector")
+    __slots__ = ("decoder", "id", "origin", "previewed", "rewritten", "selector")
 
     def __init__(
         self, id: int, origin: Origin, decoder: Decoder | None = None, selector: Selector | None = None
@@ -38,6 +38,8 @@ class Stream:
         self.decoder = decoder or Decoder()
         self.selector = selector or Selector()
         self.rewritten = False
+        self.previewed = False
+        """Diagnosis has been given unfinished lines, and must be told what becomes of them."""
 
     def prepare(self, classifier: Classifier, workspace: Workspace, size: int, ended: bool = False) -> None:
         self.decoder.decode(workspace.block, size, ended)
@@ -55,9 +57,32 @@ class Stream:
         lines = self.selector.select(classifier, workspace.block, workspace.candidates)
         latest = self.selector.latest(self.decoder) if with_latest else ()
         rewritten, self.rewritten = self.rewritten, False
-        return Batch(self.id, self.origin, size, workspace.block.line_count, lines, latest, backlog, rewritten, ended)
+        line_count, unfinished = workspace.block.line_count, None
+        if self.previewed:
+            # A container's log may have an unfinished line on one stream while the other goes on.
+            may_go_on = not ended and (not line_count or any(self.decoder.state()[4:]))
+            unfinished = self._preview(classifier, workspace) if may_go_on else ()
+            self.previewed = bool(unfinished)
+        return Batch(self.id, self.origin, size, line_count, lines, latest, backlog, rewritten, ended, unfinished)
 
-    def quiet_batch(self, classifier: Classifier, backlog: bool = False) -> Batch:
-        """What a stream that has gone quiet holds back: its unfinished line, and its latest ones."""
-        lines = self.selector.peek(classifier, self.decoder)
-        return Batch(self.id, self.origin, 0, 0, lines, self.selector.latest(self.decoder), backlog)
+    def quiet_batch(self, classifier: Classifier, workspace: Workspace, backlog: bool = False) -> Batch:
+        """What a stream that has gone quiet holds back: its unfinished lines, and its latest ones."""
+        lines = self._preview(classifier, workspace)
+        unfinished, self.previewed = lines if lines or self.previewed else None, bool(lines)
+        latest = self.selector.latest(self.decoder)
+        return Batch(self.id, self.origin, latest=latest, backlog=backlog, unfinished=unfinished)
+
+    def recall(self, workspace: Workspace, text: bytes, is_start: bool) -> None:
+        """After a restart, take the bytes just before our position, so that the next match has its context."""
+        workspace.block.space[: len(text)] = text
+        Decoder((self.decoder.state()[0], is_start, False, b"", b"", b"")).decode(workspace.block, len(text))
+        self.selector.recall(workspace.block)
+
+    def _preview(self, classifier: Classifier, workspace: Workspace) -> tuple[Line, ...]:
+        """The lines that `scan` would select next if the log ended here. The stream itself does not change."""
+        state = self.decoder.state()
+        if not any(state[3:]):
+            return ()
+        Decoder(state).decode(workspace.block, 0, True)
+        classifier.prefilter(workspace.block, workspace.candidates)
+        return self.selector.copy().select(classifier, workspace.block, workspace.candidates)

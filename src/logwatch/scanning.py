@@ -2,12 +2,15 @@
 
 import os
 import signal
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from logwatch.diagnose import SELECTION, Diagnoser, Settings
+from logwatch.diagnose import Diagnoser, Settings
 from logwatch.model.batch import Batch
 from logwatch.model.incident import Incident
+from logwatch.model.observation import WorkloadRead
+from logwatch.model.run import WorkloadKey
+from logwatch.parse.signals import selection_for
 from logwatch.pipeline import Stream, Workspace, compile_classifier
 from logwatch.rulebook import load_rulebook
 from logwatch.sources.inputs import list_inputs, unreadable
@@ -39,7 +42,7 @@ class Scan:
         self.file_count = len(self._inputs)
         self.total_bytes = sum(source.size for source in self._inputs)
         self._rulebook = load_rulebook([(os.fspath(path), read_document(os.fspath(path))) for path in rule_files])
-        self._classifier = compile_classifier(self._rulebook, SELECTION)
+        self._classifier = compile_classifier(self._rulebook, selection_for(self._rulebook))
         self._workspace = Workspace()
 
     def run(self, on_bytes: OnBytes | None = None, may_fork: bool = False) -> list[Incident]:
@@ -54,9 +57,9 @@ class Scan:
         return [incident for _, incident in findings.incidents]
 
     def _workloads(self) -> list[list[int]]:
-        by_name: dict[str, list[int]] = {}
+        by_name: dict[WorkloadKey, list[int]] = {}
         for number, source in enumerate(self._inputs):
-            by_name.setdefault(source.origin.workload, []).append(number)
+            by_name.setdefault(source.origin.key, []).append(number)
         return list(by_name.values())
 
     def _shares(self) -> list[list[int]]:
@@ -92,10 +95,10 @@ class Scan:
         again = sorted(number for numbers in self._workloads() if involved.intersection(numbers) for number in numbers)
         return merged._replace(incidents=self.diagnose(again).incidents)
 
-    def diagnose(self, numbers: Iterable[int], on_bytes: OnBytes | None = None) -> Findings:
+    def diagnose(self, numbers: Sequence[int], on_bytes: OnBytes | None = None) -> Findings:
         diagnoser, findings = Diagnoser(self._rulebook, Settings()), Findings([], [], [])
         found: dict[str, tuple[int, Incident]] = {}
-        number = 0
+        number, last_inputs = 0, {self._inputs[each].origin.key: each for each in numbers}
 
         def collect() -> None:
             for incident in diagnoser.drain():
@@ -104,9 +107,11 @@ class Scan:
         for number in numbers:
             for batch in self._read(number, findings.problems):
                 if batch.lines or batch.ended:
-                    diagnoser.feed(batch, None)
+                    diagnoser.observe(batch, None)
                 if on_bytes:
                     on_bytes(batch.byte_count)
+            if last_inputs[workload := self._inputs[number].origin.key] == number:
+                diagnoser.observe(WorkloadRead(workload), None)
             collect()
             if diagnoser.saw_kernel_text:
                 findings.kernel_inputs.append(number)

@@ -2,21 +2,24 @@
 
 from functools import cache
 
-from logwatch.diagnose import SELECTION, Diagnoser, Settings
+from logwatch.diagnose import Diagnoser, Settings
 from logwatch.model.batch import Origin
 from logwatch.model.clock import Moment
+from logwatch.model.observation import Boot, JobStarted, WriterSeen
+from logwatch.parse.signals import selection_for
 from logwatch.pipeline import Stream, Workspace, compile_classifier
 from logwatch.rulebook import load_rulebook
+from logwatch.state.diagnosis import StoredDiagnosis
 
 START = 1_750_000_000.0  # 2025-06-15T15:06:40Z
 JOB = Origin("job.log", "job.log")
-KMSG = Origin("/dev/kmsg", "node/node1", host="node1", kernel=True)
+KMSG = Origin("/dev/kmsg", "node/node1", host="node1", trust="kernel")
 
 
 @cache
 def machinery():
     rulebook = load_rulebook()
-    return rulebook, compile_classifier(rulebook, SELECTION), Workspace()
+    return rulebook, compile_classifier(rulebook, selection_for(rulebook)), Workspace()
 
 
 class Rig:
@@ -45,7 +48,7 @@ class Rig:
         return self
 
     def go_quiet(self, origin=JOB):
-        self.diagnoser.feed(self.streams[origin.source].quiet_batch(self.classifier), self.now)
+        self.diagnoser.observe(self.streams[origin.source].quiet_batch(self.classifier, self.workspace), self.now)
         return self.drain()
 
     def truncate(self, origin=JOB):
@@ -53,7 +56,7 @@ class Rig:
         return self
 
     def announce(self, origin=JOB):
-        self.diagnoser.announce(origin, self.now)
+        self.diagnoser.observe(JobStarted(origin), self.now)
         return self
 
     def writer_is(self, state):
@@ -61,7 +64,7 @@ class Rig:
         return self
 
     def boot(self, boot_id):
-        self.diagnoser.host_booted(boot_id, self.now)
+        self.diagnoser.observe(Boot(boot_id), self.now)
         return self.drain()
 
     def acknowledge(self, incident=None):
@@ -85,7 +88,7 @@ class Rig:
             self.elapsed += step
             self.diagnoser.tick(self.now, blind)
             for workload in self.diagnoser.writers_wanted():
-                self.diagnoser.set_writer(workload, self.writer, self.now)
+                self.diagnoser.observe(WriterSeen(workload, self.writer), self.now)
             self.drain()
         return self
 
@@ -97,12 +100,15 @@ class Rig:
     def restart(self):
         """As after kill -9: nothing is left but the committed records."""
         self.commit()
-        self.diagnoser = Diagnoser(self.rulebook, self.settings)
-        self.diagnoser.restore(self.records)
+        return self.restore(self.records)
+
+    def restore(self, records):
+        self.diagnoser, self.records = Diagnoser(self.rulebook, self.settings), records
+        StoredDiagnosis(self.diagnoser).restore(records)
         return self
 
     def commit(self):
-        for key, record in self.diagnoser.unsaved().items():
+        for key, record in StoredDiagnosis(self.diagnoser).unsaved().items():
             if record is None:
                 del self.records[key]
             else:
@@ -135,7 +141,7 @@ class Rig:
         self.workspace.block.space[: len(data)] = data
         stream.prepare(self.classifier, self.workspace, len(data), ended)
         batch = stream.batch(self.classifier, self.workspace, len(data), ended, backlog, self.live and last)
-        self.diagnoser.feed(batch, self.now)
+        self.diagnoser.observe(batch, self.now)
         self.drain()
 
 

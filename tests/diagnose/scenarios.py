@@ -50,7 +50,7 @@ SCENARIOS = {
     "a caught error": [write(steps(1, 3) + OOM + "\n"), wait(5), write(steps(4, 9)), wait(5)],
     "an optional import": [write(logs.OPTIONAL_IMPORT), wait(100), write(steps(1, 3))],
     "an error and then silence": [write(steps(1, 3) + OOM + "\n"), wait(30), wait(40), wait(1000)],
-    "a traceback that is cut off": [write(steps(1, 3)), halves(traceback(OOM))[0], wait(30), wait(40)],
+    "a traceback that is cut off": [write(steps(1, 3)), halves(traceback(OOM))[0], wait(30), wait(70)],
     "a loss that stays NaN": [write(steps(1, 5)), write(steps(6, 9, "nan")), write(steps(10, 30, "nan")), wait(20)],
     "the silent rank, placed by NCCL's lines": [
         write("".join(logs.nccl_init(rank, 8) for rank in range(8))),

@@ -14,7 +14,7 @@ from tests.diagnose.logs import (
     torchrun_report,
     traceback,
 )
-from tests.diagnose.rig import Rig, failure, scan, verdicts
+from tests.diagnose.rig import JOB, Rig, failure, scan, verdicts
 
 BUG = "ValueError: bad sample"
 UNANNOUNCED_IMPORT = OPTIONAL_IMPORT.split("\n", 1)[1]
@@ -155,7 +155,7 @@ def test_a_slow_job_gets_time_for_its_next_step():
 
 
 def test_our_own_lag_does_not_count_as_silence():
-    rig = Rig().write(OOM + "\n").wait(300, blind={"job.log"})
+    rig = Rig().write(OOM + "\n").wait(300, blind={JOB.key})
     assert rig.wait(55).only.status == "pending"
     assert rig.wait(7).only.status == "failed"
 

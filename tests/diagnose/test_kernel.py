@@ -4,10 +4,9 @@ import pytest
 
 from logwatch.model.batch import Origin
 from tests.diagnose.logs import ILLEGAL, OOM, nccl_init, timeout, torchrun_report, traceback, xid
-from tests.diagnose.rig import Rig, scan
+from tests.diagnose.rig import KMSG, Rig, scan
 
 SYSLOG = Origin("syslog", "syslog")
-KMSG = Origin("/dev/kmsg", "node/node1", host="node1", kernel=True)
 LOCAL_JOB = Origin("job.log", "job.log", host="node1")
 OFF_THE_BUS = "NVRM: Xid (PCI:0000:3b:00): 79, pid=7, GPU has fallen off the bus.\n"
 ALL_CLEAR = "NVRM: Xid (PCI:0000:3b:00): 154, GPU recovery action changed from 0x1 (GPU Reset Required) to 0x0 (None)\n"
@@ -66,7 +65,7 @@ def test_a_file_server_that_comes_back_is_recovery():
 
 
 ENDINGS = {
-    "a reboot": lambda rig: rig.diagnoser.host_booted("second", rig.now),
+    "a reboot": lambda rig: rig.boot("second"),
     "the all-clear": lambda rig: rig.write(ALL_CLEAR, KMSG),
     "an acknowledgement": lambda rig: rig.diagnoser.acknowledge(rig.only.id, rig.now),
 }
@@ -75,9 +74,9 @@ ENDINGS = {
 @pytest.mark.parametrize("end", ENDINGS.values(), ids=ENDINGS)
 def test_broken_hardware_stays_open_until(end):
     rig = Rig(host="node1")
-    rig.diagnoser.host_booted("first", rig.now)
+    rig.boot("first")
     rig.write(OFF_THE_BUS, KMSG).wait(200_000, step=100).diagnoser.suspend(rig.now)
-    rig.drain().restart().diagnoser.host_booted("first", rig.now)
+    rig.drain().restart().boot("first")
     assert (rig.wait(5).only.status, rig.only.closed_at) == ("failed", None)
     end(rig)
     assert rig.drain().only.closed_at is not None

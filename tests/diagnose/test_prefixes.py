@@ -1,6 +1,7 @@
 import pytest
 
-from logwatch.parse.prefixes import default_group_rank, nccl_process, split_prefix
+from logwatch.parse.nccl import default_group_rank, nccl_process
+from logwatch.parse.prefixes import split_prefix
 
 
 @pytest.mark.parametrize(

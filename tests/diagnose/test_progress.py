@@ -47,8 +47,8 @@ def test_other_lines_are_not_progress(text):
 
 
 def test_downloads_and_validation_are_chores():
-    assert read_progress("Loading checkpoint shards:  50%|█████     | 1/2 [00:04<00:04]").chore
-    assert not read_progress("Training:  50%|█████     | 1/2 [00:04<00:04, val_loss=1]").chore
+    assert read_progress("Loading checkpoint shards:  50%|█████     | 1/2 [00:04<00:04]").auxiliary
+    assert not read_progress("Training:  50%|█████     | 1/2 [00:04<00:04, val_loss=1]").auxiliary
 
 
 def test_a_users_pattern_comes_first():

@@ -111,7 +111,7 @@ def test_a_fixed_time_needs_no_writer_unless_it_was_seen_to_leave():
 
 
 def test_our_own_lag_and_downtime_are_not_stalls():
-    assert running().wait(1000, blind={JOB.workload}).wait(100).incidents == []
+    assert running().wait(1000, blind={JOB.key}).wait(100).incidents == []
     rig = running(stall_after=10).restart()
     assert rig.wait(9).incidents == []
     assert rig.wait(3).only.category == "stall"
@@ -119,7 +119,7 @@ def test_our_own_lag_and_downtime_are_not_stalls():
 
 def test_a_start_up_deadline_names_the_known_cause():
     rig = Rig(writer="alive", startup_deadline=300)
-    rig.diagnoser.announce(JOB, rig.now)
+    rig.announce()
     rig.wait(10).write(OPTIONAL_IMPORT + "Epoch 1/10\n  0%|          | 0/900 [00:00<?, ?it/s]\n")
     assert not rig.wait(285).ever_failed
     incident = rig.wait(10).incidents[-1]

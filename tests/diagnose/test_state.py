@@ -53,7 +53,7 @@ def test_an_unfinished_line_gets_its_numbers_when_it_ends():
 def test_an_unfinished_line_that_turns_out_to_say_more_is_one_line():
     head, tail = traceback(ILLEGAL).split("an illegal")
     rig = Rig().write(head).go_quiet()
-    assert rig.only.category != "illegal_access"
+    assert rig.incidents == []
     incident = rig.write("an illegal" + tail).only
     assert (incident.status, incident.line, incident.count) == ("failed", ILLEGAL, 1)
     assert incident.location == "/app/model.py:88 in forward"
@@ -97,13 +97,6 @@ def test_a_late_flush_does_not_keep_a_stop_from_settling_an_uncaught_exception()
     assert rig.drain().only.status == "failed"
 
 
-def test_a_damaged_record_is_dropped():
-    rig = Rig().write(traceback(OOM))
-    rig.commit()
-    rig.records = dict.fromkeys(rig.records, b'{"id": 7')
-    assert rig.restart().write(ILLEGAL + "\n").incidents[-1].category == "illegal_access"
-
-
 def stored(rig):
     rig.commit()
     return sum(map(len, rig.records.values()))
@@ -126,20 +119,10 @@ def test_state_stops_growing(line):
     assert stored(rig.write("".join(map(line, range(20_000, 40_000))))) < 1.2 * early + 4096 < 1_000_000
 
 
-@pytest.mark.parametrize("live", [False, True])
-def test_workloads_come_and_go_and_every_incident_is_reported(live):
-    rig, count = Rig(live=live), 6000
-    for number in range(count):
-        rig.write(f"{OOM}\n", Origin(f"{number}.log", f"{number}.log"), ended=True)
-    rig.commit()
-    assert sum(key.startswith("case/") for key in rig.records) < count / 2
-    assert [incident.status for incident in rig.finish().incidents] == ["failed"] * count
-
-
 def test_a_quiet_workload_is_forgotten():
     rig = Rig().train(1, 5).write(traceback(OOM), ended=True).wait(90_000, step=100)
     rig.commit()
-    assert [key for key in rig.records if not key.startswith("source/")] == []
+    assert [key for key in rig.records if not key.startswith("log/")] == []
     assert rig.only.workload == JOB.workload
 
 

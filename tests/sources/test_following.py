@@ -58,13 +58,13 @@ def test_an_unfinished_line_survives_a_crash(follow, logs):
 def test_a_failure_with_no_final_newline_is_counted_once(follow, logs):
     append(logs / "a.log", "RuntimeError: CUDA error: device-side assert triggered")
     tailing = follow()
-    assert len(tailing.lines) == 1
+    assert [line.text[-9:] for batch in tailing.batches for line in batch.unfinished or ()] == ["triggered"]
     tailing.stop()
     append(logs / "a.log", " at step 7\nnext\n")
     tailing.start()
     tailing.settle()
-    seen = [(line.text[-9:], line.repeats) for batch in tailing.batches for line in batch.lines]
-    assert seen == [("triggered", 1), ("at step 7", 0), ("next", 1)]
+    assert [text[-9:] for text in tailing.lines] == ["at step 7", "next"]
+    assert tailing.engine.tally.counters["matches"] == {"device_assert": 1}
 
 
 def test_a_name_that_is_not_utf8(follow, logs):

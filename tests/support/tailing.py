@@ -29,8 +29,10 @@ class _RecordingEngine(Engine):
         super().__init__(*_rules(), Settings(), WatchClock())
         self.batches = []
 
-    def feed(self, batch, now):
+    def feed(self, stream, batch, now):
         self.batches.append(batch)
+        for rule, times in stream.new_matches(batch):
+            self.tally.counters["matches"][rule.category] += times
 
 
 class Recording:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import aiofiles
 
 from logwatch.config.settings import Config, Flags, parse_config
-from logwatch.diagnose import SELECTION, Settings
+from logwatch.diagnose import Settings
 from logwatch.match._classify import Classifier
 from logwatch.outputs.alerts.routing import check_routes
+from logwatch.parse.signals import selection_for
 from logwatch.pipeline import compile_classifier
 from logwatch.rulebook import Rulebook, load_rulebook
 from logwatch.support.documents import read_document
@@ -47,7 +48,7 @@ def load_setup(flags: Flags, files: dict[str, bytes | None], need_sources: bool 
         raise InputError("nothing to follow: give a path or glob, or a config with sources, target_dir or kmsg")
     rulebook = load_rulebook([(path, read(path)) for path in config.rules])
     check_routes(config.alerts, rulebook.categories)
-    return Setup(config, rulebook, compile_classifier(rulebook, SELECTION), files)
+    return Setup(config, rulebook, compile_classifier(rulebook, selection_for(rulebook)), files)
 
 
 async def read_again(files: dict[str, bytes | None]) -> dict[str, bytes | None]:

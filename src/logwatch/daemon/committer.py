@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from logwatch.daemon.engine import Engine
 from logwatch.model.incident import Incident
+from logwatch.model.run import WorkloadKey
 from logwatch.outputs.alerts.dispatcher import Dispatcher
 from logwatch.outputs.incident_log import IncidentLog
 from logwatch.outputs.terminal import summary
@@ -32,7 +33,7 @@ class Committer:
         state: StateFile,
         dispatcher: Dispatcher,
         incident_log: IncidentLog | None,
-        blind_workloads: Callable[[], Collection[str]],
+        blind_workloads: Callable[[], Collection[WorkloadKey]],
     ) -> None:
         self._engine, self._state, self._dispatcher, self._incident_log = engine, state, dispatcher, incident_log
         self._blind_workloads = blind_workloads

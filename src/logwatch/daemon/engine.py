@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec import json
 
-from logwatch.daemon.streams import Streams
+from logwatch.daemon.streams import LiveStream, Streams
 from logwatch.daemon.tally import Tally
 from logwatch.diagnose import Diagnoser, Settings
 from logwatch.match._classify import Classifier
@@ -17,9 +17,12 @@ from logwatch.model.batch import Batch, Origin
 from logwatch.model.clock import Moment
 from logwatch.model.durable import Durable
 from logwatch.model.incident import Incident
+from logwatch.model.observation import JobStarted
+from logwatch.model.run import WorkloadKey
 from logwatch.model.snapshot import Progress, Snapshot
 from logwatch.outputs.redact import redact
 from logwatch.rulebook import Rulebook
+from logwatch.state.diagnosis import StoredDiagnosis
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +76,7 @@ class Engine:
         self._durables: dict[str, Durable] = {
             "streams": self.streams,
             "tally": self.tally,
-            "diagnosis": self._diagnoser,
+            "diagnosis": StoredDiagnosis(self._diagnoser),
         }
         self._urgent = False
         self._next_routine = self._next_progress = 0.0
@@ -94,18 +97,17 @@ class Engine:
             self.classifier = classifier
             self._diagnoser.reconfigure(rulebook, settings)
 
-    def feed(self, batch: Batch, now: Moment) -> None:
+    def feed(self, stream: LiveStream, batch: Batch, now: Moment) -> None:
         """The caller holds the lock."""
         self.bytes += batch.byte_count
         self.lines += batch.line_count
-        for line in batch.lines:
-            if line.rule is not None:
-                self.tally.counters["matches"][line.rule.category] += line.repeats
-                if not (self._urgent or batch.backlog):
-                    self._urgent = True
-                    self.on_match()
+        for rule, times in stream.new_matches(batch) if batch.lines or batch.unfinished else ():
+            self.tally.counters["matches"][rule.category] += times
+            if not (self._urgent or batch.backlog):
+                self._urgent = True
+                self.on_match()
         try:
-            self._diagnoser.feed(batch, now)
+            self._diagnoser.observe(batch, now)
         except Exception:
             self._survive_fault(batch.origin)
 
@@ -118,14 +120,14 @@ class Engine:
 
     def announce(self, origin: Origin) -> None:
         """The caller holds the lock."""
-        self._diagnoser.announce(origin, self.clock.now())
+        self._diagnoser.observe(JobStarted(origin), self.clock.now())
 
     @contextmanager
     def diagnosis(self) -> Iterator[tuple[Diagnoser, Moment]]:
         with self.lock:
             yield self._diagnoser, self.clock.now()
 
-    def checkpoint(self, blind: Collection[str], force: bool = False) -> Checkpoint | None:
+    def checkpoint(self, blind: Collection[WorkloadKey], force: bool = False) -> Checkpoint | None:
         """Run the timers, then take all that has changed: at once after a fresh match, else about once a second."""
         with self.lock:
             now = self.clock.tick()
@@ -144,6 +146,8 @@ class Engine:
             for name in ("bytes", "lines", "cut_lines"):
                 self.tally.counters[name][""] += getattr(self, name)
             self.bytes = self.lines = self.cut_lines = 0
+            self.tally.counters["evictions"].update(self._diagnoser.evicted)
+            self._diagnoser.evicted.clear()
             changes = {section: durable.unsaved() for section, durable in self._durables.items()}
             changes["sources"], self.notes, self._urgent = self.notes, {}, False
             if force or any(changes.values()):

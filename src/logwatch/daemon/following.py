@@ -12,8 +12,9 @@ from functools import partial
 from logwatch.config.settings import Config
 from logwatch.daemon.engine import Engine
 from logwatch.daemon.intake import Intake
-from logwatch.diagnose.watch import Writer
 from logwatch.model.batch import Origin
+from logwatch.model.observation import Boot, JobStarted, WriterSeen, WriterState
+from logwatch.model.run import WorkloadKey
 from logwatch.model.snapshot import SourceStatus
 from logwatch.sources.files.reading import QUIET_SECONDS
 from logwatch.sources.files.table import Commons
@@ -32,7 +33,7 @@ log = logging.getLogger(__name__)
 
 LAST_WORDS_SECONDS = 5.0
 """How long a job's logs are still followed after its target file has gone."""
-MOST_KNOWN_WRITERS = 10_000
+MOST_KNOWN_WRITERS = 20_000
 
 
 def _own_output() -> frozenset[tuple[int, int]]:
@@ -66,7 +67,7 @@ class Following:
         self._target_folder: TargetFolder | None = None
         self._targets = {key: watch for key, watch in self.tailer.earlier_watches.items() if watch.job}
         self._departing: dict[str, float] = {}
-        self._seen_writing: dict[str, None] = {}
+        self._seen_writing: dict[WorkloadKey, None] = {}
         self._worker = Worker("jobs")
 
     async def start(self) -> None:
@@ -79,7 +80,7 @@ class Following:
 
     def _note_boot(self) -> None:
         with self._engine.diagnosis() as (diagnoser, now):
-            diagnoser.host_booted(self.boot_id, now)
+            diagnoser.observe(Boot(self.boot_id), now)
 
     async def reconfigure(self, config: Config, first: bool = False) -> None:
         if first or config.target_dir != self._config.target_dir:
@@ -152,42 +153,42 @@ class Following:
             announced = list(_jobs({watch.key: watch for watch in arrived}).values())
             await self._worker.run(partial(self._report_jobs, announced, dict.fromkeys(departed, "gone")))
 
-    def _report_jobs(self, announced: list[Origin], writers: Mapping[str, Writer]) -> None:
+    def _report_jobs(self, announced: list[Origin], writers: Mapping[WorkloadKey, WriterState]) -> None:
         with self._engine.diagnosis() as (diagnoser, now):
             for origin in announced:
-                diagnoser.announce(origin, now)
+                diagnoser.observe(JobStarted(origin), now)
             for workload, writer in writers.items():
-                diagnoser.set_writer(workload, writer, now)
+                diagnoser.observe(WriterSeen(workload, writer), now)
 
     async def _look_for_writers(self) -> None:
         worker = Worker("writers")
         while True:
             started = time.monotonic()
             if wanted := await worker.run(self._writers_wanted):
-                paths: dict[str, str] = {}
+                paths: dict[str, WorkloadKey] = {}
                 if unproven := set(wanted) - _jobs(self._targets).keys():
                     files = self.tailer.files()
-                    paths = {
-                        file.place.path: file.origin.workload for file in files if file.origin.workload in unproven
-                    }
+                    paths = {file.place.path: file.origin.key for file in files if file.origin.key in unproven}
                 await worker.run(partial(self._find_writers, wanted, unproven, paths))
             # Listing every process's descriptors is dear on a busy node.
             await asyncio.sleep(min(30.0, max(1.0, 100 * (time.monotonic() - started))) if wanted else 1.0)
 
-    def _writers_wanted(self) -> list[str]:
+    def _writers_wanted(self) -> list[WorkloadKey]:
         with self._engine.diagnosis() as (diagnoser, _):
             return diagnoser.writers_wanted()
 
-    def _find_writers(self, wanted: list[str], unproven: set[str], paths: dict[str, str]) -> None:
+    def _find_writers(
+        self, wanted: list[WorkloadKey], unproven: set[WorkloadKey], paths: dict[str, WorkloadKey]
+    ) -> None:
         alive = set(wanted) - unproven
         if self._config.sidecar:
             alive = set(wanted)
         elif paths:
             alive |= {paths[path] for path in paths_being_written(paths)}
         if self.stdin and not self.stdin.ended:
-            alive.add(self.stdin.origin.workload)
+            alive.add(self.stdin.origin.key)
         # A log that nobody holds open may be written from another host, or opened anew for each line.
-        writers: dict[str, Writer] = {
+        writers: dict[WorkloadKey, WriterState] = {
             workload: "alive" if workload in alive else "gone" if workload in self._seen_writing else "unknown"
             for workload in wanted
         }
@@ -220,5 +221,5 @@ class Following:
         return self.tailer.commons.file_count() + len(self._piped)
 
 
-def _jobs(targets: Mapping[str, Watch]) -> dict[str, Origin]:
-    return {watch.job.workload: watch.job for watch in targets.values() if watch.job}
+def _jobs(targets: Mapping[str, Watch]) -> dict[WorkloadKey, Origin]:
+    return {watch.job.key: watch.job for watch in targets.values() if watch.job}

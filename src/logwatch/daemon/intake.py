@@ -23,7 +23,7 @@ class Intake:
         self, origin: Origin, place: Place | None, cursor: Cursor, *, numbered: bool = True, rewritten: bool = False
     ) -> int:
         with self._engine.lock:
-            if self._engine.sidecar and not origin.kernel:
+            if self._engine.sidecar and origin.trust != "kernel":
                 self._engine.announce(origin)
             return self._streams.add(origin, place, cursor, numbered, rewritten).id
 
@@ -37,6 +37,8 @@ class Intake:
             new.decoder.take_unfinished(old.decoder, same_writer)
             if old.decoded != old.decoder.state():
                 new.selector.take_unfinished(old.selector)
+                new.previewed, new.counted_early = old.previewed, old.counted_early
+                old.previewed, old.counted_early = False, ()
             for each in both:
                 each.decoded = each.decoder.state()
                 self._streams.advanced.add(each)
@@ -55,12 +57,16 @@ class Intake:
             if with_latest:
                 live.latest_at = now.watched
             live.cursor, live.decoded, live.backlog = cursor, live.decoder.state(), backlog
-            live.reported = with_latest and not any(live.decoded[3:])
+            live.reported = with_latest and not live.is_mid_line
             self._streams.advanced.add(live)
             engine.cut_lines += workspace.block.cut_lines
-            engine.feed(live.batch(classifier, workspace, size, False, backlog, with_latest), now)
+            engine.feed(live, live.batch(classifier, workspace, size, False, backlog, with_latest), now)
             if note:
                 engine.notes[note[0]] = note[1]
+
+    def recall(self, stream: int, text: bytes, is_start: bool) -> None:
+        with self._engine.lock:
+            self._streams.by_id[stream].recall(self._workspace, text, is_start)
 
     def might_match(self, text: bytes) -> bool:
         return self._engine.classifier.might_match(text, self._workspace.candidates)
@@ -71,7 +77,8 @@ class Intake:
             with self._engine.lock:
                 live.reported = True
                 self._streams.advanced.add(live)
-                self._engine.feed(live.quiet_batch(self._engine.classifier, live.backlog), self._engine.clock.now())
+                batch = live.quiet_batch(self._engine.classifier, self._workspace, live.backlog)
+                self._engine.feed(live, batch, self._engine.clock.now())
 
     def end(self, stream: int) -> None:
         engine, live = self._engine, self._streams.by_id[stream]
@@ -80,7 +87,7 @@ class Intake:
         with engine.lock:
             self._streams.remove(live)
             batch = live.batch(classifier, self._workspace, 0, True, live.backlog, not live.reported)
-            engine.feed(batch, engine.clock.now())
+            engine.feed(live, batch, engine.clock.now())
 
     def gap(self, reason: GapReason, known_bytes: int = 0) -> None:
         with self._engine.lock:

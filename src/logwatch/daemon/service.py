@@ -27,7 +27,9 @@ from logwatch.outputs.metrics import Health, Metrics
 from logwatch.outputs.terminal import render
 from logwatch.outputs.web import is_loopback, serve
 from logwatch.sources.threads import Worker
-from logwatch.state.database import Records, StateFile
+from logwatch.state import migration
+from logwatch.state.database import StateFile
+from logwatch.state.schema import Sections
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +43,7 @@ INCIDENT_LOG_KEEP = 7
 TERMINATION_LOG_BYTES = 4096
 
 
-def _restore(setup: Setup, records: Records) -> tuple[Engine, Dispatcher]:
+def _restore(setup: Setup, records: Sections) -> tuple[Engine, Dispatcher]:
     config = setup.config
     engine = Engine(setup.rulebook, setup.classifier, setup.settings, WatchClock(), config.sidecar)
     dispatcher = Dispatcher(config.alerts, config.host)
@@ -72,9 +74,13 @@ class Service:
         try:
             self._engine, self._dispatcher = _restore(setup, records)
         except (msgspec.DecodeError, KeyError, ValueError, TypeError) as error:
+            if state.migrating_from:
+                raise migration.failed(state.path, state.migrating_from, error) from error
             state.set_aside(f"a record cannot be read: {error}")
             records = state.load()
             self._engine, self._dispatcher = _restore(setup, records)
+        self._engine.tally.counters["unreadable_records"][""] += state.unreadable
+        state.commit({"tally": self._engine.tally.unsaved()} if state.unreadable else {})
         self._incident_log = None
         if config.incident_log:
             self._incident_log = IncidentLog(config.incident_log, INCIDENT_LOG_BYTES, INCIDENT_LOG_KEEP)

@@ -1,7 +1,6 @@
-"""Turns batches of selected lines into incidents. No I/O; time is passed in."""
+"""Turns observations into incidents. It does no I/O, and is given the time."""
 
 from logwatch.diagnose.diagnoser import Diagnoser
-from logwatch.diagnose.selection import SELECTION
 from logwatch.diagnose.settings import Settings
 
-__all__ = ["SELECTION", "Diagnoser", "Settings"]
+__all__ = ["Diagnoser", "Settings"]

@@ -7,7 +7,7 @@ class Settings(Struct, frozen=True):
     host: str | None = None
     """The host that logwatch runs on."""
     stall_after: float | None = None
-    """Seconds without progress that make a stall, in place of the learned rhythm."""
+    """Seconds without progress that make a stall, in place of the learned pace."""
     startup_deadline: float | None = None
     """Seconds that a live job may take to reach its first step; None for no limit."""
     progress_patterns: tuple[str, ...] = ()

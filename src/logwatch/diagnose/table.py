@@ -1,81 +1,51 @@
-"""Bounded state that knows which of its records need saving."""
+"""A table of entities that knows which of them have changed since they were last saved."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Mapping
+from collections.abc import Hashable
 from typing import Generic, TypeVar
 
-import msgspec
-
+K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")
 
 
-class Table(Generic[T]):
-    """Records by key. Past `limit`, the one that changed longest ago is handed to `on_evict` and forgotten.
+class Table(Generic[K, T]):
+    """The rows are in the order of their last change."""
 
-    Those that `spare` accepts are passed over.
-    """
-
-    def __init__(
-        self,
-        prefix: str,
-        model: type[T],
-        limit: int,
-        on_evict: Callable[[str, T], None] | None = None,
-        spare: Callable[[T], bool] | None = None,
-    ) -> None:
-        self.rows: OrderedDict[str, T] = OrderedDict()
+    def __init__(self) -> None:
+        self.rows: OrderedDict[K, T] = OrderedDict()
         self.get = self.rows.get
-        self._prefix = prefix
-        self._model = model
-        self._limit = limit
-        self._on_evict = on_evict
-        self._spare = spare
-        self._changed: set[str] = set()
-        self._saved: set[str] = set()
+        self._changed: set[K] = set()
+        self._saved: set[K] = set()
 
-    def put(self, key: str, row: T) -> T:
+    def put(self, key: K, row: T) -> T:
         self.rows[key] = row
         self.touch(key)
-        if len(self.rows) > self._limit:
-            oldest, evicted = next(item for item in self.rows.items() if item[0] == key or not self._spared(item[1]))
-            if self._on_evict:
-                self._on_evict(oldest, evicted)
-            self.remove(oldest)
         return row
 
-    def _spared(self, row: T) -> bool:
-        return self._spare is not None and self._spare(row)
+    def load(self, key: K, row: T) -> None:
+        """Add a row that is in the state file already."""
+        self.rows[key] = row
+        self._saved.add(key)
 
-    def touch(self, key: str) -> None:
+    def touch(self, key: K) -> None:
         if key in self.rows:
             self.rows.move_to_end(key)
             self._changed.add(key)
 
-    def remove(self, key: str) -> None:
+    def remove(self, key: K) -> None:
         self.rows.pop(key, None)
         if key in self._saved:
             self._changed.add(key)
         else:
             self._changed.discard(key)
 
-    def restore(self, records: Mapping[str, bytes]) -> None:
-        for name, data in records.items():
-            if name.startswith(self._prefix):
-                key = name[len(self._prefix) :]
-                self._saved.add(key)
-                try:
-                    self.rows[key] = msgspec.json.decode(data, type=self._model)
-                except msgspec.DecodeError:
-                    self._changed.add(key)  # One damaged record must not stop all diagnosis; it gets deleted.
-
-    def unsaved(self) -> dict[str, bytes | None]:
-        records: dict[str, bytes | None] = {}
-        for key in self._changed:
-            if key in self.rows:
-                records[self._prefix + key] = msgspec.json.encode(self.rows[key])
-                self._saved.add(key)
-            else:
-                records[self._prefix + key] = None
+    def take_changes(self) -> list[tuple[K, T | None]]:
+        """Return the rows to save, with None for each one to delete."""
+        changes = [(key, self.rows.get(key)) for key in self._changed]
+        for key, row in changes:
+            if row is None:
                 self._saved.discard(key)
+            else:
+                self._saved.add(key)
         self._changed.clear()
-        return records
+        return changes

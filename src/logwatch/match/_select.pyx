@@ -55,7 +55,7 @@ cdef class Selector:
     cdef readonly int64_t index
     cdef int64_t number  # of the next line; 0 where unknown
     cdef int64_t position, delivered, follow_until, linger_until, sample_until
-    # Rules that an unfinished line has already been reported under.
+    # The rules under which an earlier piece of an overlong line has been delivered.
     cdef list reported
     cdef uint8_t *tail
     cdef size_t tail_size
@@ -104,12 +104,16 @@ cdef class Selector:
                 self.examine(classifier, piece, lines, True)
         return tuple(lines)
 
-    def peek(self, Classifier classifier not None, Decoder decoder not None):
-        """Report a failure in a line that may never get its terminator."""
-        cdef list lines = []
-        for text in decoder.unfinished():
-            self.examine(classifier, text, lines, decoder.framing > 1)
-        return tuple(lines)
+    def copy(self):
+        cdef Selector twin = Selector(self.state())
+        if self.tail_size:
+            twin.remember(self.tail, self.tail_size)
+        return twin
+
+    def recall(self, Block block not None):
+        """Take the text just before our position, which is not stored, to give the next match its context."""
+        if block.size and not self.tail_size:
+            self.remember(block.text, block.size)
 
     def latest(self, Decoder decoder not None):
         cdef list lines = [plain_text(text, len(text)) for text in decoder.unfinished()]
@@ -222,8 +226,8 @@ cdef class Selector:
             block.text, Place(start.at, start.index, 0 if block.records or not self.number else start.number),
             hit.attention.before, lines
         )
-        repeats = 0 if known else place.index - start.index + 1
-        lines.append(self.line_at(block, start, hit.text, hit.rule, hit.signals, repeats))
+        if not known:
+            lines.append(self.line_at(block, start, hit.text, hit.rule, hit.signals, place.index - start.index + 1))
         self.delivered = place.index + 1
         self.follow_until = max(self.follow_until, self.delivered + hit.attention.after)
         self.linger_until = max(self.linger_until, self.delivered + hit.attention.linger)

@@ -4,6 +4,9 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from logwatch.model.incident import Trust
+from logwatch.model.run import WorkloadKey
+
 if TYPE_CHECKING:
     from logwatch.rulebook import Rule
 
@@ -23,8 +26,18 @@ class Origin(Struct, frozen=True, omit_defaults=True):
     attempt: int | None = None
     """torchrun's or the kubelet's restart count: a higher one is a new run of the workload."""
     labels: dict[str, str] = {}
-    kernel: bool = False
-    """The stream is /dev/kmsg, so its lines are known to be this host's kernel's."""
+    trust: Trust = "job"
+    """`kernel` for /dev/kmsg, and for a log that the config declares to be a kernel's."""
+
+    @property
+    def key(self) -> WorkloadKey:
+        """Two owners may use one job id, so the owner is part of a workload's identity.
+
+        It is None for a kernel's log, and empty where the workload is just a path, whose owner a rotation may change.
+        """
+        if self.trust == "kernel":
+            return None, self.workload
+        return "" if self.workload == self.source else self.owner or "", self.workload
 
 
 class Attention(Struct, frozen=True):
@@ -81,8 +94,7 @@ class Batch(Struct, frozen=True, gc=False):
     byte_count: int = 0
     line_count: int = 0
     lines: tuple[Line, ...] = ()
-    """The selected lines, in order. An unfinished last line that matches comes once the stream goes quiet, and
-    again when it is whole: then with no `repeats`, unless it has ended up matching something else."""
+    """The selected lines, in order. Each is whole."""
     latest: tuple[str, ...] = ()
     """The last few lines so far, an unfinished one included: at most once a second, and only when following.
     These do depend on where reads end, so they serve gauges and timers, never folding."""
@@ -92,3 +104,8 @@ class Batch(Struct, frozen=True, gc=False):
     """First batch of a file that was truncated or replaced, with no sign of a log rotation: a new run."""
     ended: bool = False
     """Nothing more will come from this stream."""
+    unfinished: tuple[Line, ...] | None = None
+    """The further lines that would be selected if the log ended here, in the middle of a line.
+
+    They replace those of the last batch that had any. None means that this batch says nothing about them.
+    """

@@ -9,6 +9,7 @@ Role = Literal["cause", "symptom", "generic"]
 Severity = Literal["critical", "warning", "info"]
 Blame = Literal["code", "environment", "capacity", "hardware", "network", "scheduler", "unknown"]
 Action = Literal["fix_code", "fix_environment", "resize", "retry", "reset_gpu", "drain_node", "investigate"]
+ClosedBy = Literal["quiet", "rerun", "replaced", "ack", "repair", "exit", "recovery", "limit"]
 Trust = Literal["job", "scheduler", "kernel"]
 """Who controls a piece of evidence. The source decides it, and content never does: a job can print anything."""
 
@@ -22,6 +23,7 @@ class Incident(msgspec.Struct, frozen=True, kw_only=True):
     first_seen: str | None = None
     last_seen: str | None = None
     closed_at: str | None = None
+    closed_by: ClosedBy | None = None
 
     category: str
     rule: str

@@ -1,4 +1,4 @@
-"""Who wrote a line, read from the prefixes that launchers, libraries and loggers stack in front of it."""
+"""Reads who wrote a line from the prefixes that launchers, libraries and loggers stack in front of it."""
 
 import re
 from functools import lru_cache
@@ -32,13 +32,11 @@ _ANY_PIECE = re.sub(r"\(\?P<\w+>", "(?:", _PIECE.pattern)
 _LOGGER = (
     rf"(?:(?:ERROR|WARNING|INFO|CRITICAL) \d\d-\d\d {_CLOCK} \[?|[IWEF]\d{{4}} {_CLOCK} +\d+ )[^\] ]{{1,200}}:\d+\] ?"
 )
-_PREFIX = lazy(
+_ALL_PIECES = lazy(
     rf"(?:(?:{_SYSLOG_STAMP}|{_STAMP})([\w.-]{{1,64}} [\w.@-]{{1,64}}\[\d+\]): |{_STAMP})?"
     rf"((?:{_ANY_PIECE}){{0,6}}+)(?:{_LOGGER})?"
 )
 _GLUED_RANK = lazy(r"\[rank\d{1,6}\]: ?")
-_NCCL = lazy(r"(?<![\w.-])([\w.-]{1,64}):(\d{1,8}):\d{1,8} \[(\d{1,3})\] ")
-_DEFAULT_GROUP = lazy(r"\[(?:PG (?:ID 0 PG GUID )?0 ?(?:\(default_pg\))? )?Rank (\d{1,6})\]")
 _ACTOR_RANK = lazy(r"(?:\brank=|^Worker_[TP]P(?=\d+(?:_EP\d+)? ))(\d{1,6})")
 _ACTOR_ADDRESS = lazy(r"\bip=([\d.]{7,15})")
 _RANK_TAG = lazy(
@@ -49,41 +47,41 @@ _RANK_TAG = lazy(
 _OTHER_REPLICA = lazy(r"\b[DP]P[1-9]")
 
 
-class Speaker(Struct, frozen=True, gc=False):
-    """One process among those that share a log."""
+class Prefix(Struct, frozen=True, gc=False):
+    """What a line's prefixes say of the process that wrote it."""
 
     key: str = ""
-    """The same on all of its lines; empty where they bear no prefix."""
+    """It is the same on all lines of one process, and empty where they have no prefix."""
     rank: int | None = None
     local_rank: int | None = None
     task: int | None = None
-    """Slurm's task: a rank, unless each task runs a launcher of its own."""
+    """Slurm's task number, which is the rank unless each task runs a launcher of its own."""
     host: str | None = None
 
 
-NOBODY = Speaker()
+NO_PREFIX = Prefix()
 
 
-def split_prefix(text: str) -> tuple[Speaker, str]:
-    """Return the speaker, and the text after its prefixes and that of a logger that marks each line of a message."""
-    match = _PREFIX.match(text)
+def split_prefix(text: str) -> tuple[Prefix, str]:
+    """Return the prefix and the rest. A logger's mark on each line of a long message is taken off too."""
+    match = _ALL_PIECES.match(text)
     assert match is not None
     journal, stack = match.groups("")
     body = text[match.end() :]
     # Output lands at the end of a progress bar, or of another rank's unfinished line.
     if "[rank" in body and (glued := _GLUED_RANK.search(body)) and "[rank" not in stack:
         stack, body = stack + glued[0], body[glued.end() :]
-    return _speaker(journal, stack) if stack or journal else NOBODY, body
+    return _read_prefix(journal, stack) if stack or journal else NO_PREFIX, body
 
 
 @lru_cache(maxsize=8192)
-def _speaker(journal: str, stack: str) -> Speaker:
+def _read_prefix(journal: str, stack: str) -> Prefix:
     found = {name: value for piece in _PIECE.finditer(stack) for name, value in piece.groupdict().items() if value}
     actor = found.get("actor", "")
     actor_rank, address = _ACTOR_RANK.search(actor), _ACTOR_ADDRESS.search(actor)
     host = found.get("host") or found.get("mpi_host") or (address and address[1]) or journal.partition(" ")[0]
     rank = found.get("rank") or found.get("mpi_rank") or found.get("sagemaker_rank")
-    return Speaker(
+    return Prefix(
         key=journal + stack.strip(),
         rank=_number(rank or (actor_rank[1] if actor_rank else None)),
         local_rank=_number(found.get("local_rank")),
@@ -96,21 +94,9 @@ def _number(digits: str | None) -> int | None:
     return None if digits is None else int(digits)
 
 
-def nccl_process(text: str) -> tuple[str, int, int] | None:
-    """The host, pid and CUDA device at the head of one of NCCL's own lines."""
-    match = _NCCL.search(text, 0, 300) if " NCCL " in text else None
-    return (match[1], int(match[2]), int(match[3])) if match else None
-
-
 def tagged_rank(text: str) -> int | None:
     """The rank in a tag that a logger has put near the start of the line, such as `[RANK 3]` or SGLang's `TP1]`."""
     match = _RANK_TAG.search(text, 0, 160)
     if match is None or "[PG " in text or (match[1] is None and _OTHER_REPLICA.search(text, 0, 160)):
         return None
     return int(match[match.lastindex or 0])
-
-
-def default_group_rank(text: str) -> int | None:
-    """The rank in PyTorch's `[Rank 3]`, unless the line says that it counts within some other process group."""
-    match = _DEFAULT_GROUP.search(text) if "Rank " in text else None
-    return int(match[1]) if match and ("[PG " not in text or match[0].startswith("[PG ")) else None

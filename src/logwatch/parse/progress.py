@@ -5,11 +5,11 @@ Each expression starts with a literal and runs on lower-cased text, which lets `
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from msgspec import Struct
 
 from logwatch.support.lazy import lazy
+from logwatch.support.regex import Regex
 
 _LONGEST = 1200
 _COUNT = r"(\d{1,3}(?:,\d{3}){1,3}(?!\d)|\d{1,12})"
@@ -31,7 +31,7 @@ _EPOCH = lazy(
 _LOSS = lazy(rf"loss(?:/tok| function)?{_VALUE}")
 _ACCURACY = lazy(rf"acc(?:uracy|@?1)?{_VALUE}( ?%)?")
 _HELD_OUT = lazy(r"(?:val|valid|validation|eval|test|best|\bv)[_/ -](?:\w{1,12}_)?$")
-_CHORE = lazy(
+_AUXILIARY = lazy(
     r"load|fetch|\bmap\b|filter|tokeniz|generating|captur|resolv|extract|sav(?:e|ing)|eval|valid|\bval\b|test|sanity"
 )
 
@@ -40,6 +40,8 @@ UNCOUNTED = "/"
 
 
 class Reading(Struct, frozen=True, gc=False):
+    """What one progress line shows."""
+
     series: str
     """Readings with the same series come from the same loop, so their positions can be compared."""
     step: int | None = None
@@ -50,7 +52,7 @@ class Reading(Struct, frozen=True, gc=False):
     """The training loss; a validation loss is left out."""
     accuracy: float | None = None
     """As a ratio, 0 to 1."""
-    chore: bool = False
+    auxiliary: bool = False
     """It counts downloads, validation batches or the like, not training steps."""
 
     @property
@@ -58,7 +60,7 @@ class Reading(Struct, frozen=True, gc=False):
         return self.epoch or 0.0, self.step or 0
 
 
-def read_progress(text: str, patterns: Sequence[Any] = ()) -> Reading | None:
+def read_progress(text: str, patterns: Sequence[Regex] = ()) -> Reading | None:
     """`patterns` are the user's, compiled, with groups named step, total, loss or accuracy."""
     for number, pattern in enumerate(patterns):
         if (match := pattern.search(text)) and (reading := _from_groups(f"user{number}", match.groupdict())):
@@ -80,7 +82,9 @@ def read_progress(text: str, patterns: Sequence[Any] = ()) -> Reading | None:
         epochs=int(epoch[2]) if epoch and epoch[2] else None,
         loss=loss,
         accuracy=accuracy,
-        chore=kind in ("bar", "fraction") and counter is not None and bool(_CHORE.search(text, 0, counter.start())),
+        auxiliary=kind in ("bar", "fraction")
+        and counter is not None
+        and bool(_AUXILIARY.search(text, 0, counter.start())),
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from logwatch.rulebook.formats import LineFormat
 from logwatch.rulebook.rule import CATEGORIES, Rule, compiled
 from logwatch.rulebook.tables import CodeTable
 
@@ -37,7 +38,10 @@ def _outranks(rule: Rule, other: Rule) -> bool:
 class Rulebook:
     """The rules in force. Iterating gives every rule, disabled ones too."""
 
-    def __init__(self, rules: Sequence[Rule], tables: Sequence[CodeTable], exclusions: Exclusions) -> None:
+    def __init__(
+        self, rules: Sequence[Rule], tables: Sequence[CodeTable], exclusions: Exclusions, formats: Sequence[LineFormat]
+    ) -> None:
+        self.formats = formats
         self._rules = {rule.id: rule for rule in rules}
         self._aliases = {alias: rule for rule in rules for alias in rule.aliases}
         self._exclusions = exclusions

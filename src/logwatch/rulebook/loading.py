@@ -54,7 +54,7 @@ def load_rulebook(user_files: Sequence[tuple[str, bytes]] = ()) -> Rulebook:
     overlay = _Overlay(library.rules)
     for name, data in user_files:
         overlay.read(name, data)
-    return Rulebook(list(overlay.rules.values()), library.tables, library.exclusions)
+    return Rulebook(list(overlay.rules.values()), library.tables, library.exclusions, library.formats)
 
 
 class _Overlay:

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from logwatch.rulebook.book import Exclusions
+from logwatch.rulebook.formats import LineFormat
 from logwatch.rulebook.rule import Rule
 from logwatch.rulebook.tables import CodeTable, CodeTableSpec
 from logwatch.support.yaml_tree import read_tree
@@ -25,6 +26,7 @@ class Library(Struct, frozen=True):
     rules: tuple[Rule, ...]
     tables: tuple[CodeTable, ...]
     exclusions: Exclusions
+    formats: tuple[LineFormat, ...]
 
 
 @cache
@@ -32,7 +34,7 @@ def built_in() -> Library:
     rules: list[Rule] = []
     tables = []
     exclusions = Exclusions()
-    for name, data in _pack_files():
+    for name, data in _yaml_files(""):
         pack = msgspec.convert(read_tree(data, name), _Pack, strict=False)
         rules += [msgspec.convert(pack.defaults | entry, Rule, strict=False) for entry in pack.rules]
         exclusions = pack.exclusions or exclusions
@@ -40,12 +42,15 @@ def built_in() -> Library:
             table, rows = spec.expand()
             tables.append(table)
             rules += rows
-    return Library(tuple(rules), tuple(tables), exclusions)
+    formats: list[LineFormat] = []
+    for name, data in _yaml_files("formats"):
+        formats += msgspec.convert(read_tree(data, name), list[LineFormat])
+    return Library(tuple(rules), tuple(tables), exclusions, tuple(formats))
 
 
-def _pack_files() -> list[tuple[str, bytes]]:
+def _yaml_files(subfolder: str) -> list[tuple[str, bytes]]:
     # Not importlib.resources, which takes longer to import than the packs take to read.
-    folder = import_module("logwatch.rules").__path__[0]
+    folder = os.path.join(import_module("logwatch.rules").__path__[0], subfolder)
     files = []
     for name in sorted(os.listdir(folder)):
         if name.endswith(".yaml"):

@@ -61,6 +61,9 @@ class Sink(Protocol):
     ) -> None:
         """`size` bytes are in the buffer, and end at `cursor`. `note` is a record to commit with them."""
 
+    def recall(self, stream: int, text: bytes, is_start: bool) -> None:
+        """Take the bytes just before a resumed position, as context for the next match. It may use the buffer."""
+
     def might_match(self, text: bytes) -> bool:
         """A quick look at raw text, for whether it is worth reading at once."""
 
@@ -83,3 +86,7 @@ class Bookmark(Struct, frozen=True):
     origin: Origin
     place: Place
     cursor: Cursor
+    resumed: bool = False
+    """It comes from the state file."""
+    mid_line: bool = False
+    """Its last line has no terminator yet."""

@@ -6,19 +6,18 @@ import logging
 import os
 import sqlite3
 import time
-from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import chain
 
+from logwatch.state import migration
+from logwatch.state.schema import FORMAT_VERSION, UNREADABLE, Sections, set_unreadable_aside
 from logwatch.support.errors import InputError
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1
 FILE_NAME = "state.db"
 
-Records = dict[str, dict[str, bytes]]
 Changes = Mapping[str, Mapping[str, bytes | None]]
 
 _SCHEMA = f"""
@@ -36,7 +35,7 @@ _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
 def _store(db: sqlite3.Connection, rows: list[tuple[str, str, bytes]]) -> None:
-    """Many rows a statement, since each statement gives up the GIL and must win it back from a busy reader."""
+    """Store many rows a statement, since each statement gives up the GIL and must win it back from a busy reader."""
     rest = len(rows) % _ROWS_AT_ONCE
     db.executemany(_STORE.format("(?, ?, ?)"), rows[:rest])
     db.executemany(
@@ -53,31 +52,128 @@ class StateFile:
         self._lock: int | None = None
         self._db: sqlite3.Connection | None = None
         self._uncommitted: dict[tuple[str, str], bytes | None] = {}
+        self.migrating_from: int | None = None
+        """The format that the file still has. `load` converts it in memory, and the next commit writes that."""
+        self.unreadable = 0
+        """How many damaged records `load` has set aside."""
         self.degraded = False
 
-    def load(self) -> Records:
+    def load(self) -> Sections:
         """Take the folder for ourselves and read it. Neither damage nor a full disk stops the daemon."""
         try:
-            db = self._connect()
-            if (verdict := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-                self.set_aside(verdict.splitlines()[-1])
-                return {}
-            records: Records = defaultdict(dict)
-            for section, key, value in db.execute("SELECT section, key, value FROM records ORDER BY section, key"):
-                records[section][key] = value
-            return records
+            self._take_folder()
+            version, stored = migration.read_untouched(self.path)
         except OSError as error:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT):
-                raise InputError(f"cannot keep state in {self._folder}: {error.strerror}; see --state-dir") from None
+                raise self._unusable(error) from None
+            self._degrade(error)
+            return {}
+        except sqlite3.Error as error:
+            if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF not in _DAMAGE:
+                raise InputError(f"cannot read {self.path}: {error}") from None
+            self.set_aside(str(error))
+            version, stored = FORMAT_VERSION, {}
+        self.migrating_from = version if version < FORMAT_VERSION else None
+        sections = migration.converted(self.path, version, stored)
+        set_unreadable_aside(sections)
+        self._queue_differences(stored, sections)
+        if not self.migrating_from:
+            self._open_for_writing()
+        return sections
+
+    def commit(self, changes: Changes) -> None:
+        """What cannot be written now goes with the next commit that can."""
+        pending = self._uncommitted
+        pending.update(
+            ((section, key), value) for section, records in changes.items() for key, value in records.items()
+        )
+        if not (pending or self.migrating_from):
+            return
+        try:
+            if self.migrating_from:
+                self._migrate(self.migrating_from)
+            else:
+                self._write(self._db or self._connect())
+        except (OSError, sqlite3.Error, InputError) as error:
+            self._degrade(error)
+            return
+        pending.clear()
+        if self.degraded:
+            self.degraded = False
+            log.info("the state file can be written again")
+
+    def set_aside(self, reason: str) -> None:
+        self._disconnect()
+        self._uncommitted.clear()
+        aside = f"{self.path}.corrupt-{time.strftime('%Y%m%dT%H%M%S')}"
+        for suffix in ("-wal", "-journal", ""):
+            with suppress(OSError):
+                os.rename(self.path + suffix, aside + suffix)
+        log.error("the state file is corrupt (%s); kept it as %s and starting afresh", reason, aside)
+
+    def close(self) -> None:
+        self._disconnect()
+        if self._lock is not None:
+            os.close(self._lock)
+            self._lock = None
+
+    def _queue_differences(self, stored: Sections, sections: Sections) -> None:
+        for section in stored.keys() | sections.keys():
+            before, after = stored.get(section, {}), sections.get(section, {})
+            for key in before.keys() | after.keys():
+                if before.get(key) != after.get(key):
+                    self._uncommitted[section, key] = after.get(key)
+                    self.unreadable += section == UNREADABLE
+        if self.unreadable:
+            log.error("%d records of %s cannot be read; they are kept, and skipped", self.unreadable, self.path)
+
+    def _open_for_writing(self) -> None:
+        try:
+            self._db or self._connect()
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise self._unusable(error) from None
             self._degrade(error)
         except sqlite3.Error as error:
-            if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in _DAMAGE:
-                self.set_aside(str(error))
-            else:
-                self._degrade(error)
-        return {}
+            self._degrade(error)
+
+    def _unusable(self, error: OSError) -> InputError:
+        return InputError(f"cannot keep state in {self._folder}: {error.strerror}; see --state-dir")
+
+    def _migrate(self, version: int) -> None:
+        """Keep a backup, and then change the records and the version in one synced transaction."""
+        backup = migration.back_up(self.path, version) if self._db is None else None
+        db = self._db or self._connect()
+        db.execute("PRAGMA synchronous = FULL")
+        try:
+            self._write(db, f"PRAGMA user_version = {FORMAT_VERSION}")
+            self.migrating_from = None
+            # An older release reads the version from the file's header, which the write-ahead log does not change.
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            db.execute("PRAGMA synchronous = OFF")
+        log.info(
+            "converted the state file from format %d to %d%s",
+            version,
+            FORMAT_VERSION,
+            f"; the old one is {backup}" if backup else "",
+        )
+
+    def _write(self, db: sqlite3.Connection, *statements: str) -> None:
+        pending = self._uncommitted
+        with db:
+            db.execute("BEGIN")
+            _store(db, [(*key, value) for key, value in pending.items() if value is not None])
+            db.executemany(
+                "DELETE FROM records WHERE section = ? AND key = ?",
+                [key for key, value in pending.items() if value is None],
+            )
+            for statement in statements:
+                db.execute(statement)
 
     def _take_folder(self) -> None:
+        if self._lock is not None:
+            return
         os.makedirs(self._folder, mode=0o700, exist_ok=True)
         folder = os.open(self._folder, os.O_RDONLY | os.O_DIRECTORY)
         try:
@@ -86,25 +182,18 @@ class StateFile:
             os.close(folder)
             raise InputError(f"another logwatch is using {self._folder}; give each its own --state-dir") from None
         except OSError:
-            pass  # NFS locks no folders; SQLite's own exclusive lock still holds
+            pass  # NFS locks no folders, but SQLite's own exclusive lock still holds.
         self._lock = folder
 
     def _connect(self) -> sqlite3.Connection:
-        if self._lock is None:
-            self._take_folder()
-        # It holds log text, so it is private. The header is checked by hand because SQLite writes on opening.
-        with open(os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600), "rb") as file:
-            header = file.read(64)
-        if header.startswith(b"SQLite format 3\0"):
-            self._require_known(int.from_bytes(header[60:64], "big"))
+        self._take_folder()
+        os.close(os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600))  # It holds log text, so it is private.
         db = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False, timeout=0)
         try:
             db.execute("PRAGMA locking_mode = EXCLUSIVE")
-            version = db.execute("PRAGMA user_version").fetchone()[0]
-            self._require_known(version)
             # An fsync can take seconds beside a job that is writing a checkpoint. WAL alone survives kill -9.
             db.execute("PRAGMA synchronous = OFF")
-            if version == 0:
+            if db.execute("PRAGMA user_version").fetchone()[0] == 0:
                 db.executescript(_SCHEMA)
             db.execute("PRAGMA journal_mode = WAL")
             db.execute("PRAGMA cache_size = -512")
@@ -117,46 +206,6 @@ class StateFile:
         self._db = db
         return db
 
-    def _require_known(self, version: int) -> None:
-        if version > FORMAT_VERSION:
-            raise InputError(
-                f"{self.path} has format {version}, from a newer logwatch; this one reads up to {FORMAT_VERSION}. "
-                "Upgrade, or use another --state-dir"
-            )
-
-    def set_aside(self, reason: str) -> None:
-        self._disconnect()
-        aside = f"{self.path}.corrupt-{time.strftime('%Y%m%dT%H%M%S')}"
-        for suffix in ("-wal", "-journal", ""):
-            with suppress(OSError):
-                os.rename(self.path + suffix, aside + suffix)
-        log.error("the state file is corrupt (%s); kept it as %s and starting afresh", reason, aside)
-
-    def commit(self, changes: Changes) -> None:
-        """What cannot be written now goes with the next commit that can."""
-        pending = self._uncommitted
-        pending.update(
-            ((section, key), value) for section, records in changes.items() for key, value in records.items()
-        )
-        if not pending:
-            return
-        try:
-            db = self._db or self._connect()
-            with db:
-                db.execute("BEGIN")
-                _store(db, [(*key, value) for key, value in pending.items() if value is not None])
-                db.executemany(
-                    "DELETE FROM records WHERE section = ? AND key = ?",
-                    [key for key, value in pending.items() if value is None],
-                )
-        except (OSError, sqlite3.Error, InputError) as error:
-            self._degrade(error)
-            return
-        pending.clear()
-        if self.degraded:
-            self.degraded = False
-            log.info("the state file can be written again")
-
     def _degrade(self, error: Exception) -> None:
         if not self.degraded:
             log.error("cannot write %s (%s); monitoring goes on, but a restart would repeat it", self.path, error)
@@ -167,9 +216,3 @@ class StateFile:
             with suppress(sqlite3.Error):
                 self._db.close()
             self._db = None
-
-    def close(self) -> None:
-        self._disconnect()
-        if self._lock is not None:
-            os.close(self._lock)
-            self._lock = None

@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 
 BLOCKS_PER_TURN = 8
 SECONDS_PER_TURN = 0.01
+RECALLED_BYTES = 32 * 1024
+"""This is read again after a restart. It holds the 4 KB of context that a match takes, even with framing."""
 NUL_WAIT = 3.0
 NUL_RUN = bytes(8)
 
@@ -31,8 +33,23 @@ class Outcome(Enum):
 
 class Followed:
     __slots__ = (
-        "_accept_nuls_before", "_archive", "_nul_wait", "active_at", "backlog_end", "cursor", "fd", "missing_since",
-        "modified_ns", "origin", "place", "problem", "size", "stream", "watch",
+        "_accept_nuls_before",
+        "_archive",
+        "_mid_line",
+        "_nul_wait",
+        "_recalled",
+        "active_at",
+        "backlog_end",
+        "cursor",
+        "fd",
+        "missing_since",
+        "modified_ns",
+        "origin",
+        "place",
+        "problem",
+        "size",
+        "stream",
+        "watch",
     )  # fmt: skip
 
     def __init__(self, bookmark: Bookmark, watch: Watch, now: float) -> None:
@@ -50,6 +67,7 @@ class Followed:
         self._archive: Archive | None = None
         self._nul_wait: tuple[float, int] | None = None
         self._accept_nuls_before = 0
+        self._recalled, self._mid_line = not bookmark.resumed, bookmark.mid_line
 
     @property
     def lag(self) -> int:
@@ -90,6 +108,10 @@ class Followed:
             if read is None:
                 return Outcome.OTHER_TEXT
             anchor, size = read
+            if not self._recalled and (size or self._mid_line):  # An idle file costs neither the read nor the memory.
+                self._recalled, start = True, max(0, self.cursor.offset - RECALLED_BYTES)
+                sink.recall(self.stream, os.pread(self.fd, self.cursor.offset - start, start), not start)
+                continue
             usable = size if buffer.find_nul(size) < 0 else self._before_doubtful_nuls(self.fd, space[:size], now)
             if usable:
                 backlog = size == len(space) or self.cursor.offset < self.backlog_end

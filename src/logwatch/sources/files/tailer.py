@@ -11,6 +11,7 @@ from functools import partial
 from msgspec import json
 from msgspec.structs import replace
 
+from logwatch.model.run import WorkloadKey
 from logwatch.model.snapshot import SourceStatus
 from logwatch.sources.files.discovery import Search
 from logwatch.sources.files.followed import Followed
@@ -220,15 +221,15 @@ class Tailer:
         for mount in self._mounts.values():
             yield from list(mount.lane.table.by_stream.values())
 
-    def blind_workloads(self) -> set[str]:
+    def blind_workloads(self) -> set[WorkloadKey]:
         """Those whose silence proves nothing, because we are behind on their logs or cannot read them."""
-        blind: set[str] = set()
+        blind: set[WorkloadKey] = set()
         for mount in self._mounts.values():
             table = mount.lane.table
             slow = mount.busy_since is not None and time.monotonic() - mount.busy_since > 1
             files = list(table.by_stream.values()) if slow else [*table.troubled.copy(), *table.ready.copy()]
-            blind.update(file.origin.workload for file in files if slow or file.problem or file.lag)
-        blind.update(bookmark.origin.workload for bookmark in self._bookmarks.values())
+            blind.update(file.origin.key for file in files if slow or file.problem or file.lag)
+        blind.update(bookmark.origin.key for bookmark in self._bookmarks.values())
         return blind
 
     def lag_bytes(self) -> int:

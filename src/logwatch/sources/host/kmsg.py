@@ -40,7 +40,7 @@ class Kmsg:
     """Records go on in CRI framing, which already carries a time and marks fragments."""
 
     def __init__(self, path: str, host: str, sink: Sink, boot_id: str, saved: bytes | None, from_start: bool) -> None:
-        self.origin = Origin(path, f"node/{host}", host=host, kernel=True)
+        self.origin = Origin(path, f"node/{host}", host=host, trust="kernel")
         self.problem: str | None = None
         self.ended = False
         self._sink, self._boot_id = sink, boot_id

@@ -1,0 +1,122 @@
+# The one-line messages in which launchers say that they start workers, or that a worker has died.
+# README.md, one folder up, describes the keys.
+
+- id: torchrun.worker_failed
+  kind: exit
+  pattern: 'failed \(exitcode: '
+  process:
+    - 'failed \(exitcode: -?\d+\) local_rank: (?P<local_rank>\d{1,6})(?: \(pid: (?P<pid>\d{1,9})\))?'
+  examples:
+    - line: 'api.py:874] failed (exitcode: -9) local_rank: 3 (pid: 4712) of binary: /venv/bin/python'
+      names: {local_rank: 3, pid: 4712}
+
+# The rank and host stand on the lines above this one, so parse/launchers.py reads the entry as a whole.
+- id: torchrun.summary_entry
+  kind: crash
+  pattern: 'exitcode {0,2}: -?\d+(?: \(pid|$)'
+  examples:
+    - line: '  exitcode  : 1 (pid: 4712)'
+
+- id: torchrun.stopping_workers
+  kind: crash
+  pattern: 'closing signal SIG'
+  examples:
+    - line: 'api.py:900] Sending process 4711 closing signal SIGTERM'
+
+- id: torchrun.starting
+  kind: launch
+  pattern: 'Setting OMP_NUM_THREADS environment variable'
+  examples:
+    - line: 'run.py:774] Setting OMP_NUM_THREADS environment variable for each process to be 1 in default'
+
+- id: torchrun.restarting
+  kind: launch
+  pattern: 'will restart worker group'
+  examples:
+    - line: '[default] Worker group FAILED. 2/3 attempts left; will restart worker group'
+
+- id: srun.task_failed
+  kind: exit
+  pattern: 'srun: error: \S+ tasks? \d'
+  process:
+    - 'srun: error: (?P<host>[\w.-]{1,64}): task (?P<task>\d{1,6}):'
+    - 'srun: error: \S{1,200} tasks \d'
+  examples:
+    - line: 'srun: error: node7: task 12: Exited with exit code 1'
+      names: {host: node7, task: 12}
+    - line: 'srun: error: node7: tasks 8-15: Terminated'
+
+- id: mpirun.rank_signalled
+  kind: exit
+  pattern: ' exited on signal \d'
+  process:
+    - 'process rank (?P<rank>\d{1,6}) with PID (?P<pid>\d{1,9}) on node (?P<host>[\w.-]{1,64})'
+  examples:
+    - line: 'mpirun noticed that process rank 5 with PID 4712 on node node7 exited on signal 9 (Killed).'
+      names: {rank: 5, pid: 4712, host: node7}
+
+- id: spawn.process_terminated
+  kind: exit
+  pattern: 'terminated with (?:signal SIG|exit code \d)'
+  process:
+    - 'process (?P<local_rank>\d{1,6}) terminated with (?:signal|exit code)'
+  examples:
+    - line: 'torch.multiprocessing.spawn.ProcessExitedException: process 2 terminated with signal SIGKILL'
+      names: {local_rank: 2}
+
+- id: lightning.child_terminated
+  kind: exit
+  pattern: 'Child process with PID \d+ terminated'
+  process:
+    - '\[rank: (?P<rank>\d{1,6})\] Child process with PID (?P<pid>\d{1,9})'
+  examples:
+    - line: '[rank: 1] Child process with PID 4712 terminated with code 1. Forcefully terminating all other processes'
+      names: {rank: 1, pid: 4712}
+
+- id: paddle.trainer_aborted
+  kind: exit
+  pattern: 'the trainer process with rank='
+  process:
+    - 'ABORT!!! Out of all \d+ trainers, the trainer process with rank=\[(?P<rank>\d{1,6})\]'
+  examples:
+    - line: 'ABORT!!! Out of all 4 trainers, the trainer process with rank=[2] was aborted. Please check its log.'
+      names: {rank: 2}
+
+- id: vllm.worker_died
+  kind: exit
+  pattern: 'died unexpectedly'
+  process:
+    - 'Worker proc VllmWorker-(?P<rank>\d{1,6}) died'
+  examples:
+    - line: 'Worker proc VllmWorker-3 died unexpectedly, shutting down executor.'
+      names: {rank: 3}
+
+- id: deepspeed.exited
+  kind: exit
+  pattern: 'exits with return code'
+  examples:
+    - line: "[ERROR] [launch.py:325:sigkill_handler] ['python', 'train.py'] exits with return code = 1"
+
+- id: deepspeed.stopping_workers
+  kind: crash
+  pattern: 'sigkill_handler\] Killing subprocess'
+  examples:
+    - line: '[INFO] [launch.py:319:sigkill_handler] Killing subprocess 4711'
+
+- id: deepspeed.starting
+  kind: launch
+  pattern: '\[runner\.py:\d+:main\] cmd = '
+  examples:
+    - line: '[INFO] [runner.py:607:main] cmd = /venv/bin/python -u -m deepspeed.launcher.launch train.py'
+
+- id: deepspeed.succeeded
+  kind: finish
+  pattern: 'exits successfully'
+  examples:
+    - line: '[INFO] [launch.py:351:main] Process 4711 exits successfully.'
+
+- id: accelerate.starting
+  kind: launch
+  pattern: '`accelerate launch` and had defaults'
+  examples:
+    - line: 'The following values were not passed to `accelerate launch` and had defaults used instead:'

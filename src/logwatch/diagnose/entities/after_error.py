@@ -1,0 +1,112 @@
+"""Counts what a log prints after an error, which shows whether the job went on, started again or died."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Literal
+
+from msgspec import Struct
+
+from logwatch.parse.announcements import carries_on, is_crash_output, letters_of
+from logwatch.parse.levels import FATAL, LOGGED
+from logwatch.parse.prefixes import split_prefix
+from logwatch.parse.progress import UNCOUNTED, Reading, read_progress
+from logwatch.support.regex import Regex
+
+UNRELATED_LINES = 30
+"""Most errors' messages are shorter than this."""
+START_UP_LINES = 8
+"""This many ordinary lines before the steps resume suggest that the job has been through its start-up again."""
+_MOST_SERIES = 8
+
+
+class AfterError(Struct):
+    """It covers the log that holds the root. A line that was sampled also stands for those skipped before it."""
+
+    positions: dict[str, tuple[float, int]] = {}
+    """The epoch and step that each loop has reached."""
+    silent_loops: list[str] = []
+    """The loops that have printed nothing since the error."""
+    banners: list[str] = []
+    """The letters of the log's first lines."""
+    ordinary_lines: int = 0
+    """The lines since the last error that show neither progress nor a crash."""
+    start_up_lines: int = 0
+    """The ordinary lines before progress resumed."""
+    advances: int = 0
+    """The progress lines that we have seen since the error."""
+    steps: int = 0
+    """The same, with the lines that sampling skipped."""
+    step_bytes: int = 0
+    fell_back: Literal["", "a little", "to the start"] = ""
+    banner_repeated: bool = False
+    """The start-up banner has reappeared, which suggests a rerun."""
+    resumed: bool = False
+    """A loop from before the error has printed again, or there was no such loop."""
+    handled: bool = False
+    """The program has said that it retries, skips or falls back."""
+    finished: bool = False
+    finite_loss: bool = False
+
+    def add_error(self, level: int) -> None:
+        self.ordinary_lines, self.handled, self.finite_loss = 0, False, False
+        if level > LOGGED:
+            self.start_up_lines = self.advances = self.steps = self.step_bytes = 0
+
+    def add_line(self, text: str, body: str, weight: int, level: int, patterns: Sequence[Regex]) -> bool:
+        """Count a line that is no error. Return False if it says nothing either way."""
+        if not body or is_crash_output(body):
+            return False
+        if self.ordinary_lines < 2 and not self.advances and level < FATAL and carries_on(body):
+            self.handled = True
+        if reading := read_progress(body, patterns):
+            self._advance(reading, weight, len(text))
+            return True
+        if self.banners and letters_of(body[:200]) in self.banners:
+            self.banner_repeated = True
+        if body[0] not in " \t":
+            self.ordinary_lines += weight
+            self.start_up_lines += weight if self.advances < 2 else 0
+        return True
+
+    def _advance(self, reading: Reading, weight: int, length: int) -> None:
+        series, position = reading.series, reading.position
+        before = self.positions.get(series)
+        if series in self.silent_loops:
+            self.silent_loops.remove(series)
+            self.resumed = True
+            # A bar or an epoch's counter that has come to its end starts again in the same run.
+            if before and position < before and not reading.auxiliary and before[1] != reading.total:
+                self.fell_back = "to the start" if sum(position) <= sum(before) / 2 else "a little"
+        if before or len(self.positions) < _MOST_SERIES:
+            self.positions[series] = position
+        if reading.loss is not None and math.isfinite(reading.loss):
+            self.finite_loss = True
+        # A dying process draws its bars once more, so the first sight of one shows nothing.
+        if series == UNCOUNTED or (position > before if before else not series.startswith("bar")):
+            self.advances += 1
+            self.steps += weight
+            self.step_bytes += weight * (length + 1)
+
+
+def start_counting(opening: list[str], recent: list[str], patterns: Sequence[Regex]) -> tuple[AfterError, int | None]:
+    """Start from a log's first lines and those just before an error. Also return the last step that those show."""
+    counts, last_step = AfterError(), None
+    for text in recent:
+        reading = _reading_in(text, tuple(patterns))
+        if reading and (reading.series in counts.positions or len(counts.positions) < _MOST_SERIES):
+            counts.positions[reading.series] = reading.position
+            last_step = last_step if reading.step is None or reading.auxiliary else reading.step
+    counts.silent_loops = list(counts.positions)
+    counts.resumed = not counts.positions
+    bodies = [split_prefix(text)[1][:200] for text in opening if not _reading_in(text, tuple(patterns))]
+    # An indented line is no banner, but part of a report that the log began in the middle of.
+    lines = [letters_of(body) for body in bodies if not body.startswith((" ", "\t"))]
+    # A line that several ranks print is no banner either: a slow rank may print it after a fast one has failed.
+    counts.banners = [letters for letters in lines[:3] if len(letters) >= 12 and lines.count(letters) == 1]
+    return counts, last_step
+
+
+@lru_cache(maxsize=64)  # Errors in quick succession have much the same lines before them.
+def _reading_in(text: str, patterns: tuple[Regex, ...]) -> Reading | None:
+    return read_progress(split_prefix(text)[1], patterns)

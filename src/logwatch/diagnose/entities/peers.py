@@ -1,0 +1,77 @@
+"""Finds the rank that the others were waiting for, from what they report."""
+
+from msgspec import Struct
+
+from logwatch.parse.nccl import WorkReport, rank_that_missed_barrier, relays_timeout
+
+MOST_RANKS = 65536
+_MOST_GROUPS = 1024
+_FEWEST_REPORTERS = 3
+"""Where the size of the job is unknown, fewer reporters than this can leave a gap by chance."""
+
+
+class GroupProgress(Struct):
+    """The ranks of one process group that have enqueued the fewest collectives."""
+
+    timed_out: int | None = None
+    """The sequence number of the first collective that timed out."""
+    lowest: int | None = None
+    ranks: list[int] = []
+    """At most two are kept, since all that matters is whether there is just one."""
+    others_ahead: bool = False
+
+    def lone_straggler(self) -> int | None:
+        behind = self.timed_out is None or (self.lowest or 0) < self.timed_out
+        return self.ranks[0] if self.others_ahead and len(self.ranks) == 1 and behind else None
+
+
+class Peers(Struct):
+    timed_out: set[int] = set()
+    disconnected: set[int] = set()
+    missed_barrier: int | None = None
+    groups: dict[str, GroupProgress] = {}
+
+    def add_timeout(self, text: str, rank: int | None) -> None:
+        if self.missed_barrier is None:
+            self.missed_barrier = rank_that_missed_barrier(text)
+        # The guilty rank's watchdog also passes on the others' alarm, which does not make it one of those that wait.
+        if rank is not None and rank not in self.timed_out and not relays_timeout(text):
+            add_rank(self.timed_out, rank)
+
+    def add_work(self, report: WorkReport, rank: int) -> None:
+        if report.group not in self.groups:
+            if len(self.groups) >= _MOST_GROUPS:
+                return
+            self.groups[report.group] = GroupProgress()
+        group = self.groups[report.group]
+        if report.timed_out is not None:
+            group.timed_out = min(report.timed_out, group.timed_out or report.timed_out)
+        if group.lowest is None or report.enqueued < group.lowest:
+            group.others_ahead = group.lowest is not None
+            group.lowest, group.ranks = report.enqueued, [rank]
+        elif report.enqueued > group.lowest:
+            group.others_ahead = True
+        elif rank not in group.ranks and len(group.ranks) < 2:
+            group.ranks.append(rank)
+
+    def suspect(self, world_size: int | None) -> tuple[int, str] | None:
+        """Return the rank, and what points to it."""
+        if self.missed_barrier is not None:
+            return self.missed_barrier, "named by the barrier"
+        behind = {rank for group in self.groups.values() if (rank := group.lone_straggler()) is not None}
+        if len(behind) == 1:
+            return behind.pop(), "behind in enqueued work"
+        reporters = self.timed_out or self.disconnected
+        size = max(reporters, default=0) + 1
+        if world_size is not None and world_size >= size:
+            size = world_size
+        elif len(reporters) < _FEWEST_REPORTERS:
+            return None
+        if reporters and len(reporters) == size - 1:
+            return size * (size - 1) // 2 - sum(reporters), "the only silent rank"
+        return None
+
+
+def add_rank(ranks: set[int], rank: int) -> None:
+    if len(ranks) < MOST_RANKS:
+        ranks.add(rank)

@@ -1,0 +1,54 @@
+"""Which rank ran where, from the line that NCCL prints as each communicator is made."""
+
+from msgspec import Struct
+
+from logwatch.diagnose.entities.peers import MOST_RANKS
+from logwatch.model.process import Process
+from logwatch.parse.nccl import Member, read_init
+
+_MOST_UNREAD = 2048
+_MOST_STORED = 80
+"""The daemon keeps fewer raw lines, which would swell its memory and its state file."""
+
+
+class RankMap(Struct):
+    """The ranks of the largest communicator, which is the whole job's unless more GPUs than that have been seen."""
+
+    unread: list[str] = []
+    """Parsing waits for an incident, which most jobs never have."""
+    size: int = 0
+    members: dict[int, Member] = {}
+    gpus: set[str] = set()
+
+    def add(self, text: str, stored: bool) -> None:
+        self.unread.append(text[:400])
+        if len(self.unread) >= (_MOST_STORED if stored else _MOST_UNREAD):
+            self._read()
+
+    def _read(self) -> None:
+        for rank, size, member in filter(None, map(read_init, self.unread)):
+            if len(self.gpus) < MOST_RANKS:
+                self.gpus.add(f"{member.host} {member.bus:x}")
+            if self.size < size <= MOST_RANKS:
+                self.size, self.members = size, {}
+            if rank < size == self.size:
+                self.members[rank] = member
+        self.unread.clear()
+
+    def world_size(self) -> int | None:
+        self._read()
+        return self.size if self.members and len(self.gpus) <= self.size else None
+
+    def complete(self, process: Process) -> Process:
+        """Add the rank, host and GPU that the map shows for a process."""
+        if self.world_size() is None:
+            return process
+        rank = process.rank
+        if rank is None and process.pid is not None:
+            ranks = [r for r, m in self.members.items() if m.pid == process.pid and process.host in (None, m.host)]
+            rank = ranks[0] if len(ranks) == 1 else None
+        if rank is None or (member := self.members.get(rank)) is None:
+            hosts = {member.host for member in self.members.values()}
+            on_one_host = len(hosts) == 1 and len(self.members) == self.size
+            return process.filled_from(Process(host=hosts.pop())) if on_one_host else process
+        return process.filled_from(Process(rank, host=member.host, gpu=member.gpu, pci=member.pci))

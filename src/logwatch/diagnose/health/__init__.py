@@ -1,0 +1,1 @@
+"""Follows live runs: their progress, their writers, and their silences."""

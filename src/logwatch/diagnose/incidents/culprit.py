@@ -1,0 +1,70 @@
+"""Names the guilty process, as opposed to those that merely report a failure."""
+
+from logwatch.diagnose.entities.incident import IncidentState
+from logwatch.diagnose.entities.ranks import Culprit
+from logwatch.diagnose.incidents.root_cause import NAMED_SYMPTOM, strength
+from logwatch.diagnose.store import Store
+from logwatch.model.process import UNKNOWN_PROCESS, Process
+from logwatch.parse.levels import WARNING
+
+_BETWEEN_RANKS = ("collective_timeout", "comm_error")
+_LOCAL_CALLS = ("nccl.error", "nccl.connect_failed", "mpi.error")
+
+
+def find_culprit(store: Store, incident: IncidentState) -> Culprit:
+    root, ranks = incident.root, incident.ranks
+    if ranks.final_culprit:
+        return ranks.final_culprit
+    if incident.run is None:
+        return Culprit(root.process)
+    if root.rule.category in ("scheduler", "stall"):
+        return Culprit(Process(host=root.process.host if root.fields.keys() & {"host", "node"} else root.origin.host))
+    # Healthy jobs log warnings, and must not pay for parsing the rank map.
+    harmless = incident.level <= WARNING and incident.status != "failed"
+    rank_map, inferred_from = None if harmless else store.rank_maps.get(incident.run.key), None
+    if not _is_victims_report(incident):
+        process = _own_process(incident)
+    elif suspect := ranks.peers.suspect((rank_map and rank_map.world_size()) or ranks.world_size):
+        process, inferred_from = Process(suspect[0]), suspect[1]
+        if ranks.launchers.first_exit and ranks.launchers.first_exit.is_surely(process):
+            process = ranks.launchers.first_exit
+    else:
+        process = UNKNOWN_PROCESS
+    if rank_map:
+        process = rank_map.complete(process)
+    return Culprit(process.filled_from(Process(host=root.origin.host)), inferred_from)
+
+
+def _is_victims_report(incident: IncidentState) -> bool:
+    rule, ranks = incident.root.rule, incident.ranks
+    if rule.category not in _BETWEEN_RANKS or rule.role != "symptom":
+        return False
+    # A call that has failed on one rank alone, and not for want of a peer, is that rank's own trouble.
+    return not (rule.id in _LOCAL_CALLS and len(ranks.reporting) == 1 and not ranks.peers.disconnected)
+
+
+def _own_process(incident: IncidentState) -> Process:
+    """The process that printed the root, completed from other errors and from the launcher's report."""
+    process, rule, ranks = incident.root.process, incident.root.rule, incident.ranks
+    exited = ranks.launchers.first_exit
+    if exited and (exited.rank in ranks.peers.timed_out or exited.rank in ranks.peers.disconnected):
+        exited = exited if exited.is_surely(process) else None  # It was merely the first victim to exit.
+    if rule.role == "symptom" and strength(rule) < NAMED_SYMPTOM and exited and exited.identified:
+        process = exited  # A summary also lists the ranks that were stopped afterwards.
+    if not process.identified and ranks.first_identified and process.could_be(ranks.first_identified):
+        process = process.filled_from(ranks.first_identified)
+    # Where the launcher counts in other terms than the line, it may be speaking of another process.
+    if exited and process.could_be(exited) and process.rank in (None, exited.rank, exited.task):
+        process = process.filled_from(exited)
+    process = process.filled_from(_on_same_node(process.rank, ranks.launchers.first_exit))
+    if process.rank is None and not ranks.launchers.torchrun:
+        process = process.filled_from(Process(rank=process.task))
+    return process
+
+
+def _on_same_node(rank: int | None, other: Process | None) -> Process:
+    """torchrun numbers a node's ranks in a row, so those up to another's local rank are on its host."""
+    if rank is None or other is None or other.rank is None or other.local_rank is None:
+        return UNKNOWN_PROCESS
+    local_rank = rank - (other.rank - other.local_rank)
+    return Process(local_rank=local_rank, host=other.host) if 0 <= local_rank <= other.local_rank else UNKNOWN_PROCESS

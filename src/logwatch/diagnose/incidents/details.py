@@ -1,0 +1,165 @@
+"""Adds to an incident what each of its lines shows: ranks, frames, times, and launchers' reports."""
+
+from collections.abc import Sequence
+
+from logwatch.diagnose.entities.after_error import start_counting
+from logwatch.diagnose.entities.evidence import evidence_of
+from logwatch.diagnose.entities.incident import LASTING_NAN, IncidentState
+from logwatch.diagnose.entities.log import LogContext
+from logwatch.diagnose.entities.node import HARDWARE_MAY_CAUSE
+from logwatch.diagnose.entities.peers import add_rank
+from logwatch.diagnose.incidents.root_cause import LOST_PEER, strength
+from logwatch.model.batch import Line
+from logwatch.model.process import Process
+from logwatch.parse.announcements import carries_on
+from logwatch.parse.errors import ErrorLine, process_of
+from logwatch.parse.launchers import read_exit_report, read_summary_exit
+from logwatch.parse.levels import LOGGED, UNCAUGHT, WARNING
+from logwatch.parse.nccl import default_group_rank, nccl_process, read_work, stated_world_size
+from logwatch.parse.prefixes import Prefix, split_prefix
+from logwatch.parse.progress import read_progress
+from logwatch.parse.signals import EXIT, NCCL_WORK, SUMMARY
+from logwatch.parse.stamps import stamp_in, stamp_of_epoch
+from logwatch.parse.tracebacks import Trace
+from logwatch.rulebook.formats import LineFormat
+from logwatch.support.regex import Regex
+
+_MESSAGE_LINES = 4
+_MOST_CONTEXT_LINES = 40
+_SHUTDOWN_LINES = 200
+"""For this long after the end of training, peers and background threads lose each other as they exit."""
+_MOST_STAMP_SEARCHES = 200
+
+
+def replace_root(incident: IncidentState, log: LogContext, error: ErrorLine) -> None:
+    """A kernel's assertion has no frame and no rank, but the error that it displaces may have both."""
+    old, ranks = incident.root, incident.ranks
+    if old.rule.role != "symptom":
+        incident.location = incident.location or old.location
+        ranks.first_identified = ranks.first_identified or (old.process if old.process.identified else None)
+    incident.root = evidence_of(error, log.context())
+
+
+def start_from_root(
+    incident: IncidentState, log: LogContext, error: ErrorLine, patterns: Sequence[Regex], written: float | None
+) -> None:
+    """Take what the lines before a new root show. `written` is the root's time, if that is known."""
+    root, text = incident.root, error.line.text
+    if error.level == WARNING:
+        return  # Any step will end it, so what came before does not matter; and healthy jobs are full of these.
+    incident.bad_losses = int(error.is_bad_loss)
+    before = [*log.recent, text] if incident.bad_losses else log.recent
+    incident.after_error, last_step = start_counting(log.opening, before, patterns)
+    incident.last_step = incident.last_step if last_step is None else last_step
+    incident.ranks.world_size = incident.ranks.world_size or stated_world_size([*log.opening, *log.recent])
+    just_finished = log.finished_at is not None and root.index - log.finished_at <= _SHUTDOWN_LINES
+    if just_finished and (root.rule.role == "symptom" or (error.trace and error.trace.in_worker)):
+        incident.after_error.finished = True
+    if root.rule.category in HARDWARE_MAY_CAUSE:
+        own = stamp_of_epoch(written) if written else stamp_in(text)
+        nearest = own or next(filter(None, map(stamp_in, reversed(log.recent))), None)
+        root.stamps, root.dated = [nearest] if nearest else [], own is not None
+
+
+def add_lesser_error(incident: IncidentState, error: ErrorLine, patterns: Sequence[Regex]) -> None:
+    """Take from an error that does not displace the root whatever the root does not show."""
+    root, ranks, trace, text = incident.root, incident.ranks, error.trace, error.line.text
+    extend_message(incident, error.line, error.prefix)
+    wants_time = not root.dated and incident.count < _MOST_STAMP_SEARCHES and root.rule.category in HARDWARE_MAY_CAUSE
+    if wants_time and (stamp := stamp_in(text)):
+        root.stamps, root.dated = [*root.stamps, stamp], True
+    if error.rule.role == "symptom":
+        return
+    same_error = error.rule.id == root.rule.id and len(ranks.reporting) < 2 and error.rank is None
+    # NCCL's own report of the same error says where it was.
+    if root.process.host is None and same_error and (process := nccl_process(text)):
+        root.process = root.process.filled_from(Process(host=process[0], gpu=process[2]))
+    may_show_rank = error.prefix.key or error.rank is not None or "ank" in text or "TP" in text or "ANK" in text
+    if may_show_rank and ranks.first_identified is None and not root.process.identified:
+        printer = process_of(error, {})
+        ranks.first_identified = printer if printer.identified else None
+    if trace and not incident.location and (error.rank is None or root.process.rank in (None, error.rank)):
+        incident.location = trace.location
+    if incident.bad_losses and error.is_bad_loss:
+        count_bad_loss(incident, text, 1, patterns)
+
+
+def add_frame(incident: IncidentState, trace: Trace) -> None:
+    if trace.innermost_first:
+        incident.location = incident.location or trace.location  # faulthandler prints the stack after the signal.
+    elif trace.level > WARNING:
+        incident.after_error.handled = False  # Whatever the program said, it has not coped.
+
+
+def count_bad_loss(incident: IncidentState, text: str, times: int, patterns: Sequence[Regex]) -> None:
+    if incident.bad_losses >= LASTING_NAN:
+        return
+    reading = read_progress(split_prefix(text)[1], patterns)
+    if reading and any(reading.position):
+        if incident.after_error.positions.get(reading.series) == reading.position:
+            return  # This is another rank's line for the same step.
+        incident.after_error.positions[reading.series], times = reading.position, 1
+    incident.bad_losses = min(LASTING_NAN, incident.bad_losses + times)
+
+
+def count_error(incident: IncidentState, error: ErrorLine) -> None:
+    line, rule, rank, level, trace, ranks = error.line, error.rule, error.rank, error.level, error.trace, incident.ranks
+    incident.count += 1
+    incident.moves = 0
+    is_timeout = rule.category == "collective_timeout"
+    if rank is None and EXIT not in line.signals:
+        rank = default_group_rank(line.text) if is_timeout else None
+        rank = error.prefix.task if rank is None and not ranks.launchers.torchrun else rank
+    if is_timeout:
+        ranks.peers.add_timeout(line.text, rank)
+    if rank is not None:
+        add_rank(ranks.reporting, rank)
+        if level >= UNCAUGHT and trace and trace.frames:
+            add_rank(ranks.crashed, rank)
+        if rule.category == "comm_error" and strength(rule) <= LOST_PEER:
+            add_rank(ranks.peers.disconnected, rank)
+    if level > incident.level:
+        incident.level = level
+    if error.origin.source == incident.root.origin.source:
+        after = incident.after_error
+        after.add_error(level)
+        after.finished &= rule.role == "symptom" or level <= LOGGED or bool(trace and trace.in_worker)
+        if level == LOGGED and not trace and not incident.confirmed and incident.bad_losses < LASTING_NAN:
+            after.handled = carries_on(line.text)
+
+
+def add_reports(
+    incident: IncidentState, log: LogContext, line: Line, prefix: Prefix, formats: Sequence[LineFormat]
+) -> None:
+    """Take what launchers and watchdogs say of the ranks."""
+    ranks, launchers, text = incident.ranks, incident.ranks.launchers, line.text
+    if NCCL_WORK in line.signals:
+        rank = prefix.rank if prefix.rank is not None else default_group_rank(text)
+        if rank is not None and (work := read_work(text)):
+            ranks.peers.add_work(work, rank)
+    if SUMMARY in line.signals:
+        launchers.begin_summary_entry(text, log.recent)
+    if EXIT not in line.signals:
+        return
+    if exited := read_summary_exit(text):
+        exited = launchers.end_summary_entry(exited, log.recent)
+    elif report := read_exit_report(text, formats):
+        launchers.add_report(report, text)
+        exited = report.process
+    root = incident.root
+    if exited and (root.index, root.text) == (line.index, text):
+        root.process = exited.filled_from(Process(host=log.origin.host))
+    elif exited and root.process.is_surely(exited):
+        root.process = root.process.filled_from(exited)
+    if launchers.reported and ranks.crashed:
+        ranks.crashed_before_exit |= ranks.crashed
+        ranks.crashed = set()
+
+
+def extend_message(incident: IncidentState, line: Line, prefix: Prefix) -> None:
+    """The root's message may run on for some lines."""
+    root = incident.root
+    if not 0 < line.index - root.index <= _MESSAGE_LINES or prefix.key != root.prefix:
+        return
+    if line.text.strip() and not line.signals and len(root.context) <= _MOST_CONTEXT_LINES:
+        root.context.append(line.text[:300])

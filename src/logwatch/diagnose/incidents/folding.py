@@ -1,0 +1,101 @@
+"""Folds a run's errors into one incident for each failure, by their content and order alone."""
+
+from collections.abc import Sequence
+
+from logwatch.diagnose.entities.after_error import UNRELATED_LINES
+from logwatch.diagnose.entities.evidence import evidence_of
+from logwatch.diagnose.entities.incident import LASTING_NAN, IncidentState
+from logwatch.diagnose.entities.log import LogContext
+from logwatch.diagnose.entities.run import Run
+from logwatch.diagnose.incidents import details, lifecycle
+from logwatch.diagnose.incidents.root_cause import displaces
+from logwatch.diagnose.incidents.survival import Sequel, sequel_of
+from logwatch.diagnose.store import Store
+from logwatch.model.batch import Line
+from logwatch.model.run import digest
+from logwatch.parse.errors import ErrorLine
+from logwatch.parse.levels import FATAL, LOGGED, UNCAUGHT, WARNING
+from logwatch.parse.prefixes import Prefix
+from logwatch.parse.signals import EXIT, FINISH
+from logwatch.rulebook.formats import LineFormat
+from logwatch.support.regex import Regex
+
+MOST_SURVIVED = 100
+"""After this many incidents in one log, only those that fail are published."""
+
+
+class Folder:
+    def __init__(
+        self, store: Store, host: str | None, patterns: Sequence[Regex], formats: Sequence[LineFormat]
+    ) -> None:
+        self._store, self._host, self._patterns, self._formats = store, host, patterns, formats
+
+    def add_error(self, run: Run, log: LogContext, error: ErrorLine, arrived: float | None) -> None:
+        """`arrived` is when the line was written, if it came to us at once."""
+        incident, line = run.incident, error.line
+        seen = line.time or self._store.wall
+        if incident is None:
+            incident = self._open(run, log, error, seen)
+            details.start_from_root(incident, log, error, self._patterns, line.time or arrived)
+        elif error.level == WARNING < incident.level:
+            return
+        elif displaces(error, incident):
+            details.replace_root(incident, log, error)
+            details.start_from_root(incident, log, error, self._patterns, line.time or arrived)
+        else:
+            details.add_lesser_error(incident, error, self._patterns)
+        incident.last_seen, log.counted_for = seen, "run"
+        self._store.note_error(incident)
+        details.count_error(incident, error)
+        uncaught_cause = error.level == UNCAUGHT and error.rule.role == "cause" and not incident.root.importing
+        if not incident.confirmed and (error.level == FATAL or uncaught_cause or incident.bad_losses == LASTING_NAN):
+            lifecycle.fail(self._store, incident)
+
+    def add_notice(self, run: Run, log: LogContext) -> None:
+        """Count a line that goes with failures but is none itself."""
+        if run.incident:
+            run.incident.count += 1
+            log.counted_for = "run"
+
+    def add_repeats(self, incident: IncidentState, line: Line, times: int) -> None:
+        """Whether repeats come as one line or as several depends on where reads end, so they only ever count."""
+        incident.count += times
+        incident.last_seen = line.time or self._store.wall
+        self._store.note_error(incident)
+        if incident.bad_losses:
+            details.count_bad_loss(incident, line.text, times, self._patterns)
+            if incident.bad_losses == LASTING_NAN:
+                lifecycle.fail(self._store, incident)
+
+    def add_other_line(
+        self, incident: IncidentState, log: LogContext, line: Line, prefix: Prefix, body: str
+    ) -> Sequel | None:
+        """Take a line that is no error, and return what the log now shows of the job's fate."""
+        incident.after_error.finished |= FINISH in line.signals
+        # A timer has raised a stall, and only new steps will end it.
+        if log.origin.source != incident.root.origin.source or incident.is_stall:
+            return None
+        details.extend_message(incident, line, prefix)
+        if not incident.after_error.add_line(line.text, body, line.index - log.index, incident.level, self._patterns):
+            return None
+        sequel = sequel_of(incident)
+        incident.rerun_suspected |= sequel == "perhaps rerun"
+        return "rerun" if sequel == "went on" and incident.may_be_over else sequel
+
+    def add_reports(self, incident: IncidentState, log: LogContext, line: Line, prefix: Prefix) -> None:
+        """Take what a launcher or a watchdog says. A death confirms the error that came shortly before it."""
+        if EXIT in line.signals:
+            recent = incident.level > WARNING and incident.after_error.ordinary_lines < UNRELATED_LINES
+            if incident.level > LOGGED or recent:
+                incident.level, incident.after_error.handled = FATAL, False
+                lifecycle.fail(self._store, incident)
+        details.add_reports(incident, log, line, prefix, self._formats)
+
+    def _open(self, run: Run, log: LogContext, error: ErrorLine, seen: float | None) -> IncidentState:
+        # The id depends on the text alone, so that reading it again after a kill gives the same one.
+        position = log.origin.source, log.generation, error.line.index
+        id = digest(self._host, f"{run.id.workload}\n{run.id.attempt}", position, log.opening, error.line.text)
+        incident = lifecycle.open_incident(self._store, id, evidence_of(error, log.context()), run.id, seen)
+        log.incidents += 1
+        incident.only_if_failed = log.incidents > MOST_SURVIVED
+        return incident

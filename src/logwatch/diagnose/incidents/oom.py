@@ -1,0 +1,40 @@
+"""Tells the three causes of a GPU running out of memory apart, by the sizes in PyTorch's message."""
+
+from logwatch.model.incident import Action
+
+
+def explain_shortage(sizes: dict[str, int]) -> tuple[str, str, Action]:
+    """Return the kind of shortage, the advice and the action."""
+    requested, capacity, free, others = (sizes[name] for name in ("requested", "capacity", "free", "others"))
+    unallocated = sizes.get("unallocated", 0)
+    if requested > capacity:
+        advice = (
+            f"One tensor of {_show(requested)} is larger than the whole GPU ({_show(capacity)}). Check the shapes at "
+            "this line for an unintended broadcast or a very long sequence; otherwise lower the batch size or "
+            "compute it in chunks."
+        )
+        return "too_large", advice, "resize"
+    if others >= capacity / 8 and others + free >= requested and others >= unallocated:
+        advice = (
+            f"Another process holds {_show(others)} of this GPU's {_show(capacity)}. Find it with `nvidia-smi` and "
+            "stop it, or use a free GPU. If it is another rank of this job, call torch.cuda.set_device(local_rank) "
+            "first, and load checkpoints with map_location='cpu'."
+        )
+        return "other_process", advice, "fix_environment"
+    if unallocated >= capacity / 10 and unallocated + free >= requested:
+        advice = (
+            f"Memory is fragmented: PyTorch has reserved {_show(unallocated)} that it is not using, but in pieces too "
+            f"small for {_show(requested)}. Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True (max_split_size_mb "
+            "before PyTorch 2.1), and pad inputs to fewer distinct shapes."
+        )
+        return "fragmentation", advice, "fix_environment"
+    advice = (
+        f"The job does not fit: its tensors take {_show(sizes['allocated'])} of the GPU's {_show(capacity)}, and it "
+        f"asked for {_show(requested)} more. Lower the batch size or sequence length, use activation checkpointing "
+        "or mixed precision, or shard the model over more GPUs."
+    )
+    return "too_large", advice, "resize"
+
+
+def _show(size: int) -> str:
+    return f"{size / (1 << 30):.2f} GiB" if size >= 1 << 30 else f"{size / (1 << 20):.0f} MiB"

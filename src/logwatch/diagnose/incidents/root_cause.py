@@ -1,0 +1,102 @@
+"""Decides which of two errors is nearer the root of a failure: by role and specificity, then by order."""
+
+from logwatch.diagnose.entities.evidence import Evidence, RuleSummary
+from logwatch.diagnose.entities.incident import IncidentState
+from logwatch.parse.errors import ErrorLine
+from logwatch.parse.levels import UNCAUGHT
+from logwatch.rulebook import Rule
+
+STALL = 0
+BARE_SUMMARY = 130
+"""The highest of the symptoms that say only that a process has ended."""
+LOST_PEER = 150
+NAMED_SYMPTOM = 160
+"""A timeout or a fatal signal."""
+EXCEPTION = 200
+"""Weak causes, such as a time limit, rank here too. Between these and an exception, the earlier is the root."""
+MASKING_CAUSE = 300
+"""A library's status, which often hides an earlier fault."""
+CAUSE = 400
+ASSERTION = 500
+HARDWARE = 600
+_NOT_CAUSED_BY_TIMEOUT = ("gpu_hardware", "scheduler", "collective_timeout")
+
+
+def strength(rule: Rule | RuleSummary) -> int:
+    priority = rule.priority
+    if rule.category == "stall":
+        return STALL
+    if rule.role == "symptom":
+        return min(max(1, 100 + priority), NAMED_SYMPTOM)
+    if rule.role == "generic" or priority < 40:
+        return EXCEPTION
+    if priority < 50:
+        return MASKING_CAUSE
+    if rule.category == "gpu_hardware" or priority >= 90:
+        return HARDWARE
+    return CAUSE if priority < 70 else ASSERTION
+
+
+def displaces(error: ErrorLine, incident: IncidentState) -> bool:
+    """Whether a later line is the better root. On a tie the earlier stays."""
+    root, launcher_reported = incident.root, incident.ranks.launchers.reported
+    rule, old = error.rule, root.rule
+    if error.trace is None and rule.id == old.id:
+        return False  # Most lines of a storm end here.
+    # A rank whose collective has timed out runs on with garbage, and may fail in any way at all.
+    if error.rank in incident.ranks.peers.timed_out and rule.category not in _NOT_CAUSED_BY_TIMEOUT:
+        return False
+    same_file = error.origin.source == root.origin.source
+    if same_file and _is_in_chain(error, root):
+        return _wins_in_chain(rule, old)
+    new_strength, old_strength = strength(rule), strength(old)
+    if new_strength <= old_strength:
+        return False
+    if new_strength >= HARDWARE:
+        return True
+    if rule.category == "scheduler" and rule.severity == "info" and old.category != "scheduler":
+        # A job that has hung or crashed is cancelled in the end.
+        hung = old.category in ("collective_timeout", "stall")
+        return not (hung or launcher_reported or old_strength >= NAMED_SYMPTOM)
+    if same_file:
+        return not _follows_from(error, root, launcher_reported)
+    # Files come in no order, so this one's error may be from long before, and have been survived.
+    return not (error.level < UNCAUGHT <= root.level and old.role != "symptom")
+
+
+def _is_in_chain(error: ErrorLine, root: Evidence) -> bool:
+    """Whether it is an exception of the root's own chain, or something that such an exception's message names."""
+    trace, rule = error.trace, error.rule
+    if trace is None or trace.start != root.chain:
+        return False
+    if trace.message_lines == 0:
+        return True
+    return rule.role != "symptom" and rule.category not in ("process_crash", "scheduler", "python_exception")
+
+
+def _wins_in_chain(rule: Rule, old: RuleSummary) -> bool:
+    """Any specific error beats a generic one, and of generic ones the last is what ended the program."""
+    if rule.category == "python_exception":
+        return old.category == "python_exception" and rule.role != "symptom"
+    if old.role == "generic" or old.category == "python_exception":
+        return strength(rule) > BARE_SUMMARY
+    return rule.role != "generic" and (strength(rule), rule.priority) > (strength(old), old.priority)
+
+
+def _follows_from(error: ErrorLine, root: Evidence, launcher_reported: bool) -> bool:
+    """Whether the later error, though of a stronger kind, is what the root is known to bring about."""
+    rule, old = error.rule, root.rule
+    if old.category == "scheduler":
+        if rule.category == "scheduler":
+            return False
+        if old.role == "cause":
+            return rule.category != "host_oom"
+        # SIGKILL follows SIGTERM. In torchrun's summary, which shows pids, order means nothing.
+        killed = rule.role == "symptom" and (rule.category == "host_oom" or strength(rule) <= BARE_SUMMARY)
+        return killed and root.process.pid is None
+    if strength(old) != NAMED_SYMPTOM or strength(rule) > EXCEPTION or error.rank is not None:
+        return False
+    if rule.role == "generic":
+        # It is from a rank that has run on after its timeout, from the launcher, or from a script round that.
+        return launcher_reported or old.category == "collective_timeout"
+    return old.category == "collective_timeout" and rule.category in ("process_crash", "comm_error")

@@ -1,0 +1,157 @@
+"""Takes each selected line through parsing, past the check for a rerun, and into an incident."""
+
+from collections.abc import Sequence
+
+from logwatch.diagnose.entities.incident import IncidentState
+from logwatch.diagnose.entities.log import LogContext
+from logwatch.diagnose.entities.rank_map import RankMap
+from logwatch.diagnose.entities.run import Run
+from logwatch.diagnose.incidents import deadlines, details, lifecycle
+from logwatch.diagnose.incidents.folding import Folder
+from logwatch.diagnose.incidents.survival import lived_to_see
+from logwatch.diagnose.nodes.kernel import KernelReader
+from logwatch.diagnose.runs import boundaries
+from logwatch.diagnose.runs.reruns import is_from_new_run, launcher_starts_again
+from logwatch.diagnose.store import Store
+from logwatch.model.batch import Batch, Line
+from logwatch.parse.errors import ErrorLine, read_error
+from logwatch.parse.kernel import is_kernel_style
+from logwatch.parse.levels import IGNORED, WARNING
+from logwatch.parse.prefixes import split_prefix
+from logwatch.parse.signals import FINISH, KERNEL_INFO, LAUNCH, NCCL_INIT
+from logwatch.rulebook import Rulebook
+from logwatch.support.regex import Regex
+
+_ONLY_NCCL_INIT = (NCCL_INIT,)
+_HARMLESS_SIGNALS = ((), (FINISH,), (LAUNCH,))
+_CUT_OFF_LINES = 8
+"""A traceback counts as cut off only if no more lines than this follow it."""
+
+
+class LineReader:
+    def __init__(
+        self, store: Store, folder: Folder, kernel: KernelReader, rulebook: Rulebook, patterns: Sequence[Regex]
+    ) -> None:
+        self._store, self._folder, self._kernel, self._patterns = store, folder, kernel, patterns
+        rule = rulebook.get("python.exception")
+        self._any_exception = rule if rule and rule.enabled else None
+        self.saw_kernel_text = False
+
+    def log_of(self, batch: Batch) -> LogContext:
+        logs, name = self._store.logs, batch.origin.source
+        log = logs.get(name) or logs.put(name, LogContext(batch.origin))
+        log.follow(batch)
+        return log
+
+    def read(self, run: Run | None, log: LogContext, lines: Sequence[Line], arrived: float | None) -> None:
+        """`run` is None for a kernel's log. `arrived` is when the lines were written, if they came to us at once."""
+        if run and lines:
+            boundaries.identify(run, lines[0])
+        traces = log.tracebacks.traces
+        for line in lines:
+            rule, signals = line.rule, line.signals
+            if run and not (rule or log.last_match):  # Nearly every line of a healthy log takes one of these ways.
+                if signals == _ONLY_NCCL_INIT:
+                    self._map_rank(run, line)
+                    log.index, log.adjacent = line.index, 0
+                    continue
+                if not (run.incident or traces) and signals in _HARMLESS_SIGNALS:
+                    log.remember(line)
+                    continue
+            if rule and log.is_repeat(line) and self._may_count_repeat(run, log, line):
+                self._count_repeats(run, log, line, line.repeats)
+                log.index = line.index + line.repeats - 1
+                continue
+            log.counted_for = None
+            if rule and (run is None or is_kernel_style(line.text, rule.category)):
+                self.saw_kernel_text = True
+                self._kernel.read_error(log, line, rule)
+            elif run and signals and NCCL_INIT in signals:
+                self._map_rank(run, line)
+            elif signals and KERNEL_INFO in signals:
+                self._kernel.read_info(log, line)
+            elif run is None or (rule and not run.incident and self._kernel.explains(log, line, rule)):
+                pass
+            elif rule or signals or run.incident or traces:
+                self._read_job_line(run, log, line, arrived)
+            log.remember(line)
+            if line.repeats > 1:
+                self._count_repeats(run, log, line, line.repeats - 1)
+        if run and run.incident:
+            self._store.touch(run.incident)
+        self._store.logs.touch(log.origin.source)
+        deadlines.restart_timers(self._store)
+
+    def read_cut_off(self, run: Run, log: LogContext) -> None:
+        """The log has ended. If that was inside a traceback, report it, though its exception will never be known."""
+        trace, rule = log.tracebacks.unfinished(), self._any_exception
+        near_end = log.index - log.tracebacks.last_index <= _CUT_OFF_LINES
+        log.tracebacks.traces.clear()
+        if trace is None or rule is None or trace.level == IGNORED or not near_end:
+            return
+        if run.incident and run.incident.level > WARNING:
+            return
+        text = trace.lines[0] if trace.lines else "Traceback (most recent call last):"
+        prefix, line = split_prefix(text)[0], Line(text, trace.start, trace.number)
+        level = WARNING if "import" in trace.introduction else trace.level_of("", generic=True)
+        self._add_error(run, log, ErrorLine(line, rule, log.origin, prefix, level, trace, prefix.rank), None)
+        if run.incident and trace.lines:
+            run.incident.root.context = trace.lines
+        deadlines.restart_timers(self._store, from_last_write=True)
+
+    def _read_job_line(self, run: Run, log: LogContext, line: Line, arrived: float | None) -> None:
+        prefix, body = split_prefix(line.text)
+        rule, signals, trace = line.rule, line.signals, None
+        if log.tracebacks.traces or signals or (rule and rule.role == "generic"):
+            trace, in_stack = log.tracebacks.read(line, prefix.key, body, log.recent)
+            if trace and in_stack:
+                log.had_error = True
+                if run.incident:
+                    details.add_frame(run.incident, trace)
+                if rule is None or rule.certainty != "sure":
+                    return
+            elif trace and rule is None and trace.exception and trace.message_lines == 0:
+                rule = self._any_exception
+        if signals and run.incident and launcher_starts_again(run.incident, log, line):
+            boundaries.start_rerun(self._store, run, relaunched=LAUNCH in signals)
+        if rule and (error := read_error(line, rule, log.origin, prefix, body, trace, self._patterns)):
+            log.had_error = True
+            self._add_error(run, log, error, arrived)
+        elif run.incident and (sequel := self._folder.add_other_line(run.incident, log, line, prefix, body)):
+            boundaries.follow_sequel(self._store, run, sequel)
+        if signals and run.incident:
+            self._folder.add_reports(run.incident, log, line, prefix)
+
+    def _add_error(self, run: Run, log: LogContext, error: ErrorLine, arrived: float | None) -> None:
+        if error.rule.certainty == "notice":
+            self._folder.add_notice(run, log)
+            return
+        if incident := run.incident:
+            if not incident.confirmed and lived_to_see(incident, error):
+                lifecycle.apply(self._store, incident, "recovery")
+            elif (error.trace or incident.may_be_over) and is_from_new_run(incident, error):
+                boundaries.start_rerun(self._store, run)
+        self._folder.add_error(run, log, error, arrived)
+
+    def _map_rank(self, run: Run, line: Line) -> None:
+        key, maps, stored = run.id.key, self._store.rank_maps, self._store.now is not None
+        (maps.get(key) or maps.put(key, RankMap())).add(line.text, stored)
+        if stored:
+            maps.touch(key)
+
+    def _counting(self, run: Run | None, log: LogContext) -> IncidentState | None:
+        """The incident that counted the log's last line, if it is still current."""
+        if log.counted_for == "device" and log.last_device:
+            return self._store.incidents.get(log.last_device)
+        return run.incident if run and log.counted_for == "run" else None
+
+    def _may_count_repeat(self, run: Run | None, log: LogContext, line: Line) -> bool:
+        """Once an incident is over, the same line again is a new failure. A kernel's may be of a new burst."""
+        if log.counted_for is None:
+            return True
+        incident = self._counting(run, log)
+        return incident is not None and not incident.may_be_over and not (incident.device and line.time)
+
+    def _count_repeats(self, run: Run | None, log: LogContext, line: Line, times: int) -> None:
+        if incident := self._counting(run, log):
+            self._folder.add_repeats(incident, line, times)

@@ -1,0 +1,1 @@
+"""Diagnoses kernel logs, and keeps each node's hardware faults."""

@@ -1,0 +1,132 @@
+"""Draws the public incident from its working state, and hands out each change once."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from logwatch.diagnose.entities.incident import IncidentState
+from logwatch.diagnose.entities.node import Fault
+from logwatch.diagnose.entities.ranks import Culprit
+from logwatch.diagnose.incidents.culprit import find_culprit
+from logwatch.diagnose.incidents.oom import explain_shortage
+from logwatch.diagnose.nodes.faults import Faults
+from logwatch.diagnose.store import Store
+from logwatch.model.clock import rfc3339
+from logwatch.model.incident import Incident
+from logwatch.model.run import digest
+from logwatch.parse.memory import read_memory_sizes
+
+
+class Publisher:
+    def __init__(self, store: Store, faults: Faults) -> None:
+        self._store, self._faults = store, faults
+
+    def drain(self) -> list[Incident]:
+        store = self._store
+        if not store.unpublished:
+            return []
+        changed = sorted(store.unpublished.values(), key=lambda state: state.onset)
+        incidents = [incident for state in changed if (incident := self._publish(state))]
+        store.unpublished.clear()
+        store.recounted.clear()
+        return incidents
+
+    def resume(self, state: IncidentState) -> None:
+        """Take a stored incident as published, which it always is before it is saved."""
+        if state.publication.revision:
+            culprit = find_culprit(self._store, state)
+            state.publication.digest = _substance(state, culprit, self._faults.explaining(state, culprit.process))
+
+    def _publish(self, state: IncidentState) -> Incident | None:
+        store, told = self._store, state.publication
+        withheld = state.status != "failed" if state.only_if_failed else state.provisional and state.phase == "pending"
+        if withheld and not told.revision:
+            return None
+        culprit = find_culprit(store, state)
+        fault = self._faults.explaining(state, culprit.process)
+        if (substance := _substance(state, culprit, fault)) != told.digest:
+            # `scan` shows an incident once, and its output must not depend on where reads ended.
+            told.digest, told.revision = substance, told.revision + 1 if store.now else 1
+        elif store.now and (state.id not in store.recounted or state.count == told.count):
+            return None
+        told.count = state.count
+        incident = _public(state, culprit)
+        return _blame_hardware(incident, fault) if fault else incident
+
+
+def _substance(state: IncidentState, culprit: Culprit, fault: Fault | None) -> str:
+    """A change in any of these makes a new revision."""
+    root = state.root
+    location = root.location or state.location
+    return digest(state.status, state.is_open, root.rule.id, root.text, culprit.process, location, fault)
+
+
+def _public(state: IncidentState, culprit: Culprit) -> Incident:
+    root, rule, origin, process = state.root, state.root.rule, state.root.origin, culprit.process
+    fields: dict[str, Any] = dict(root.fields)
+    advice, action = rule.advice, rule.action
+    if rule.category == "gpu_oom" and (sizes := read_memory_sizes(root.text)):
+        shortage, specific_advice, specific_action = explain_shortage(sizes)
+        fields |= {"shortage": shortage} | {f"{name}_bytes": size for name, size in sizes.items()}
+        if rule.builtin_advice:
+            advice, action = specific_advice, specific_action
+    if culprit.inferred_from:
+        fields["suspect"] = culprit.inferred_from
+        advice = f"Look at rank {process.rank} first: it is {culprit.inferred_from}. {advice}"
+    reporting = state.ranks.reporting
+    return Incident(
+        id=state.id,
+        revision=state.publication.revision,
+        status=state.status,
+        first_seen=_time(state.first_seen),
+        last_seen=_time(state.last_seen),
+        closed_at=_time(state.closed_at),
+        closed_by=state.closed_by,
+        category=rule.category,
+        rule=rule.id,
+        role=rule.role,
+        title=rule.title,
+        advice=advice,
+        severity=rule.severity,
+        blame=rule.blame,
+        action=action,
+        trust=origin.trust,
+        run_id=str(state.run) if state.run else None,
+        workload=origin.workload,
+        job_id=origin.job_id,
+        owner=origin.owner,
+        labels=origin.labels,
+        rank=process.rank,
+        local_rank=process.local_rank,
+        ranks=tuple(sorted(reporting if process.rank is None else reporting | {process.rank})),
+        host=process.host,
+        gpu=process.gpu,
+        pci=process.pci,
+        gpu_uuid=state.device.gpu_uuid if state.device else None,
+        line=root.text,
+        source=origin.source,
+        line_number=root.number,
+        location=root.location or state.location,
+        last_step=state.last_step,
+        fields=fields,
+        context=tuple(root.context),
+        count=state.count,
+    )
+
+
+def _blame_hardware(incident: Incident, fault: Fault) -> Incident:
+    return replace(
+        incident,
+        blame="hardware",
+        severity="critical",
+        action=fault.action,
+        trust=fault.trust,
+        advice=f"At the same time the kernel of {incident.host} reported: {fault.title}. {fault.advice}",
+        pci=incident.pci or fault.pci,
+        gpu_uuid=fault.gpu_uuid,
+        fields=incident.fields | {"kernel_rule": fault.rule, "kernel_line": fault.text},
+    )
+
+
+def _time(wall: float | None) -> str | None:
+    return None if wall is None else rfc3339(wall)

@@ -1,0 +1,1 @@
+"""Starts and ends runs, and recognises a rerun in a log."""

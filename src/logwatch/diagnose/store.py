@@ -1,0 +1,72 @@
+"""Holds all that diagnosis remembers, and notes what has to be saved, published or looked at again."""
+
+from logwatch.diagnose.alarms import Alarms
+from logwatch.diagnose.entities.incident import IncidentState, Subject
+from logwatch.diagnose.entities.log import LogContext
+from logwatch.diagnose.entities.node import DeviceKey, Node
+from logwatch.diagnose.entities.provisional import Provisional
+from logwatch.diagnose.entities.rank_map import RankMap
+from logwatch.diagnose.entities.run import Run
+from logwatch.diagnose.table import Table
+from logwatch.model.clock import Moment
+from logwatch.model.run import RunKey, WorkloadKey
+
+
+class Store:
+    def __init__(self) -> None:
+        self.runs: Table[RunKey, Run] = Table()
+        self.incidents: Table[Subject, IncidentState] = Table()
+        """The current incident of each run and device. A closed one stays, so that late symptoms find it."""
+        self.nodes: Table[str, Node] = Table()
+        self.logs: Table[str, LogContext] = Table()
+        self.rank_maps: Table[RunKey, RankMap] = Table()
+        self.provisional: Table[RunKey, Provisional] = Table()
+
+        self.latest_runs: dict[WorkloadKey, Run] = {}
+        """The run of each workload's highest attempt."""
+        self.now: Moment | None = None
+        """The time of the observation or tick in hand. It is None in `scan`."""
+        self.onsets = 0
+        self.alarms = Alarms()
+        self.recount_alarms = Alarms()
+        self.unpublished: dict[str, IncidentState] = {}
+        self.recounted: set[str] = set()
+        """The ids of incidents to publish even if only their counts have changed."""
+        self.with_new_errors: dict[str, IncidentState] = {}
+
+    @property
+    def wall(self) -> float | None:
+        return self.now.wall if self.now else None
+
+    def run_of(self, subject: Subject) -> Run | None:
+        return None if isinstance(subject, DeviceKey) else self.runs.get(subject)
+
+    def attach(self, incident: IncidentState) -> None:
+        """Make it the current incident of its run or device."""
+        self.incidents.put(incident.subject, incident)
+        if run := self.run_of(incident.subject):
+            run.incident = incident
+
+    def detach(self, subject: Subject) -> None:
+        self.incidents.remove(subject)
+        if run := self.run_of(subject):
+            run.incident = None
+
+    def touch(self, incident: IncidentState) -> None:
+        """Save the incident, and publish it if it has changed in substance."""
+        self.incidents.touch(incident.subject)
+        self.unpublished[incident.id] = incident
+
+    def recount(self, incident: IncidentState) -> None:
+        self.touch(incident)
+        self.recounted.add(incident.id)
+
+    def note_error(self, incident: IncidentState) -> None:
+        """Queue the incident for saving and a timer reset. It is cheap, since a storm has a million errors."""
+        self.with_new_errors[incident.id] = incident
+
+    def wake(self, run: Run) -> None:
+        """Save the run, and look at its timers at the next tick."""
+        self.runs.touch(run.id.key)
+        if self.now:
+            self.alarms.set(run.id.key, self.now.watched)

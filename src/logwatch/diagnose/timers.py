@@ -1,0 +1,89 @@
+"""Does what is due at each tick of the daemon's clock. `scan` has no clock, and no use for this."""
+
+import math
+from collections.abc import Collection
+
+from logwatch.diagnose.entities.node import DeviceKey
+from logwatch.diagnose.entities.run import Activity, Run
+from logwatch.diagnose.health.stalls import Stalls
+from logwatch.diagnose.health.writers import Writers
+from logwatch.diagnose.incidents.deadlines import CLOSE_SECONDS, DECIDE_SECONDS, FORGET_SECONDS, check_deadlines
+from logwatch.diagnose.runs import boundaries
+from logwatch.diagnose.store import Store
+from logwatch.diagnose.unfinished import UnfinishedReader
+from logwatch.model.clock import Moment
+from logwatch.model.run import WorkloadKey
+
+_WRITER_CHECK_SECONDS = 3600.0
+"""After a pending error or a stall, we keep looking for the writer until the log has been silent this long."""
+
+
+class Timers:
+    def __init__(self, store: Store, unfinished: UnfinishedReader, stalls: Stalls, writers: Writers) -> None:
+        self._store, self._unfinished, self._stalls, self._writers = store, unfinished, stalls, writers
+
+    def tick(self, now: Moment, elapsed: float, blind: Collection[WorkloadKey]) -> None:
+        store = self._store
+        for workload in blind:
+            if (run := store.latest_runs.get(workload)) and run.activity:
+                # Its clock must not run back past what was read in this very interval.
+                run.activity.paused += min(elapsed, max(0.0, run.clock(now) - run.activity.written_at))
+        for subject in store.alarms.ringing(now.watched):
+            if isinstance(subject, DeviceKey):
+                if incident := store.incidents.get(subject):
+                    store.alarms.set(subject, check_deadlines(store, incident, None, now.watched))
+            elif (run := store.runs.get(subject)) is None:
+                continue
+            elif run.activity is None:
+                self._check_earlier_attempt(run, now)
+            elif subject[:2] in blind:
+                store.alarms.set(subject, now.watched + 1)
+            else:
+                self._check(run, run.activity, run.clock(now))
+        for subject in store.recount_alarms.ringing(now.watched):
+            if incident := store.incidents.get(subject):
+                store.recount(incident)
+
+    def _check(self, run: Run, activity: Activity, at: float) -> None:
+        store, forget_at = self._store, activity.written_at + FORGET_SECONDS
+        due = min(forget_at, self._check_unfinished(run, activity, at))
+        if incident := run.incident:
+            due = min(due, check_deadlines(store, incident, activity, at))
+            if incident.status == "failed" and not incident.is_stall:
+                activity.pace.doing = "end"
+            elif incident.is_open and at < activity.written_at + _WRITER_CHECK_SECONDS:
+                due = min(due, self._writers.request_check(run, activity, at))
+        if run.incident is None or (run.incident.phase == "pending" and run.incident.looks_handled):
+            due = min(due, self._stalls.check(run, activity, at))
+        if at >= forget_at:
+            boundaries.end_run(store, run.id.key, "quiet")
+        else:
+            store.alarms.set(run.id.key, due + activity.paused)
+
+    def _check_unfinished(self, run: Run, activity: Activity, at: float) -> float:
+        """Silence inside a traceback first counts as its being cut off, and after a long time stands for good."""
+        store, silent_since = self._store, activity.written_at
+        if not activity.logs_with_tracebacks and store.provisional.get(run.id.key) is None:
+            return math.inf
+        if at < silent_since + DECIDE_SECONDS:
+            return silent_since + DECIDE_SECONDS
+        logs = list(filter(None, map(store.logs.get, activity.logs_with_tracebacks)))
+        for log in logs:
+            self._unfinished.read_cut_off(boundaries.run_writing(store, log.origin), log)
+        if at < silent_since + CLOSE_SECONDS:
+            return silent_since + CLOSE_SECONDS
+        self._unfinished.make_final(run.id.key)
+        for log in filter(None, map(store.logs.get, activity.logs_with_tracebacks)):
+            log.tracebacks.traces.clear()
+            store.logs.touch(log.origin.source)
+        activity.logs_with_tracebacks = []
+        return math.inf
+
+    def _check_earlier_attempt(self, run: Run, now: Moment) -> None:
+        """It stays while it has an incident, and for as long as its workload does, so that it keeps its id."""
+        store, key = self._store, run.id.key
+        due = check_deadlines(store, run.incident, None, now.watched) if run.incident else math.inf
+        if run.incident is None and key[:2] not in store.latest_runs:
+            boundaries.end_run(store, key, "quiet")
+        else:
+            store.alarms.set(key, min(due, now.watched + FORGET_SECONDS))

@@ -1,0 +1,53 @@
+"""Recognises what a program says in plain words about itself, apart from errors and step counters."""
+
+from functools import lru_cache
+from typing import Literal
+
+from logwatch.support.lazy import lazy
+
+_PAUSES = ("eval", "validat", "checkpoint", "ckpt", "saving", "compil", "autotun", "testing", "generat", "upload")
+_END_WORDS = ("complete", "finish", "done", "end", "exit", "stop", "runtime", "wandb", "destroy")
+"""Each branch of `_END` holds one of these, and they are far quicker to look for."""
+_END = lazy(
+    r"(?:training|run) (?:is |has )?(?:complete|finished|done|ended)|(?:finished|completed|end of|done) training"
+    r"|exits successfully|run_stop|train_runtime|trainer\.fit` stopped|early stopping|exiting program"
+    r"|^(?:all )?(?:done|finished)\W*$|wandb: find logs|ending timing run|destroy_process_group\(\) was not"
+)
+_CARRYING_ON = lazy(
+    r"(?i)\b(?:retrying|will retry|trying again|skipp(?:ing|ed) (?:this |the )?(?:batch|step|sample|iter)|continuing"
+    r"|fall(?:ing)? ?back to|ignoring|(?:reduc|halv|lower|decreas)ing (?:the )?(?:micro.?)?batch|attempting to recover)"
+)
+_CRASH_OUTPUT = lazy(
+    r"frame #|Thread 0x|Exception |Stack \(|Extension modules|[-=*_~^#]{3}|\[[WEF][\d ]|[WEF]\d{4} |wandb:|\++ |srun: "
+    r"|CUDA kernel errors|For debugging|Compile with|Search for|Set the env|Failures:|Root Cause|\[\d+\]:$|Last error"
+    r"|\S{1,200} FAILED$|\S{1,100} \[\d+\] \S{0,200} ?NCCL |[│╭╰]|.{0,60}Killing subprocess"
+)
+_NOT_LETTERS = lazy(r"[^A-Za-z]+")
+
+
+def announced(text: str) -> Literal["", "pause", "end"]:
+    """Whether the line announces the end of training, or a pause in it such as an evaluation or a checkpoint."""
+    text = text[:400].lower()
+    for word in _END_WORDS:
+        if word in text and _END.search(text):
+            return "end"
+    for word in _PAUSES:
+        if word in text:
+            return "pause"
+    return ""
+
+
+def carries_on(text: str) -> bool:
+    """Whether the program says that it has handled an error."""
+    return bool(_CARRYING_ON.search(text, 0, 400))
+
+
+def is_crash_output(body: str) -> bool:
+    """Whether a dying program or its launcher would print this, so that it is no sign of life."""
+    return bool(_CRASH_OUTPUT.match(body))
+
+
+@lru_cache(maxsize=256)
+def letters_of(text: str) -> str:
+    """What stays the same when a line is printed again with other times and numbers."""
+    return _NOT_LETTERS.sub("", text)

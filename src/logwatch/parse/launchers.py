@@ -1,0 +1,72 @@
+"""Reads which process a launcher says has died. One-line reports are data, in rules/formats/."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from logwatch.model.process import UNKNOWN_PROCESS, Process
+from logwatch.rulebook.formats import LineFormat
+from logwatch.rulebook.rule import compiled
+from logwatch.support.lazy import lazy
+
+_AGENT = lazy(r"E\d{4} [\d:.]{8,20} (\d{1,20}) \S{1,200}\] failed \(exitcode")
+_SUMMARY_RANK = lazy(r"(?<!\w)rank *: (\d{1,6})(?: \(local_rank: (\d{1,6})\)|\s*$)")
+_SUMMARY_HOST = lazy(r"host +: ([\w.-]{1,200})")
+_SUMMARY_EXIT = lazy(r"(?<!\()exitcode *: -?\d+(?: \(pid: (\d{1,9})\))?")
+
+
+class ExitReport(Struct, frozen=True):
+    """A launcher's line that says that its run has lost a process."""
+
+    process: Process | None
+    """None if reports of this format never say which."""
+    from_torchrun: bool = False
+
+
+class SummaryEntry(Struct, frozen=True):
+    """One failed worker in the summary that torchrun prints as it exits."""
+
+    process: Process
+    is_root_cause: bool
+
+
+def read_exit_report(text: str, formats: Sequence[LineFormat]) -> ExitReport | None:
+    unnamed = None
+    for each in formats:
+        if each.kind != "exit" or not compiled(each.pattern).contains(text):
+            continue
+        if not each.process:
+            unnamed = ExitReport(None)
+        for pattern in each.process:
+            if match := compiled(pattern).search(text):
+                return ExitReport(_process(match.groupdict()), each.id.startswith("torchrun."))
+    return unnamed
+
+
+def _process(groups: dict[str, str | None]) -> Process:
+    def number(name: str) -> int | None:
+        return int(digits) if (digits := groups.get(name)) else None
+
+    return Process(number("rank"), number("local_rank"), number("task"), groups.get("host"), number("pid"))
+
+
+def torchrun_pid(text: str) -> int | None:
+    """The pid of the torchrun that logs a worker's failure, where the line's prefix shows it."""
+    match = _AGENT.search(text)
+    return int(match[1]) if match else None
+
+
+def read_summary_rank(text: str, before: Sequence[str]) -> SummaryEntry | None:
+    """Read an entry's `rank` line, with the host and the heading from the lines before it."""
+    if not (ranks := _SUMMARY_RANK.search(text)):
+        return None
+    host = _SUMMARY_HOST.search(before[-1]) if before else None
+    process = Process(int(ranks[1]), int(ranks[2]) if ranks[2] else None, host=host[1] if host else None)
+    return SummaryEntry(process, any("Root Cause" in line for line in before[-4:]))
+
+
+def read_summary_exit(text: str) -> Process | None:
+    """Read an entry's `exitcode` line, which adds at most a pid."""
+    if not (match := _SUMMARY_EXIT.search(text)):
+        return None
+    return Process(pid=int(match[1])) if match[1] else UNKNOWN_PROCESS

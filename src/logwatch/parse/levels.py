@@ -1,0 +1,53 @@
+"""The level of an error: how it was reported, from a note by clean-up code up to the report of a death."""
+
+from typing import Final
+
+from logwatch.parse.announcements import carries_on
+from logwatch.support.lazy import lazy
+
+IGNORED: Final = 0
+"""Printed by clean-up code, which cannot end a program."""
+WARNING: Final = 1
+"""Logged as a warning, or as an optional import that failed."""
+LOGGED: Final = 2
+"""A line on its own, or a traceback under a logger's message."""
+PRINTED: Final = 3
+"""A traceback that starts inside a function or at an import: something may have caught it."""
+UNCAUGHT: Final = 4
+"""A traceback that starts at the program's top level."""
+FATAL: Final = 5
+"""A sure rule, PyTorch's hook for uncaught exceptions, or a launcher's report of a death."""
+
+_CLEAN_UP = lazy(r"Exception ignored|--- Logging error ---|Error in atexit\._run_exitfuncs|Error in sys\.exitfunc")
+_WARNING_TAG = lazy(r"\b(?:WARN(?:ING)?|DEBUG|[Ww]arning)\b|(?:^|:)W\d{4} ")
+_ERROR_TAG = lazy(r"\b(?:ERROR|INFO)\b|(?:^|:)[EI]\d{4} ")
+_TROUBLE = lazy(r"(?i:unable|fail|could ?n|can ?n|caught|exception|not (?:available|installed|found))|\berror\b")
+_OPTIONAL = lazy(r"(?i)\bimport|optional|not (?:available|installed)|disabl")
+_DOING_WITHOUT = lazy(r"will (?:not be (?:enabled|available|used)|be (?:disabled|unavailable))")
+_MISSING_MODULE = lazy(r"No module named '?(\w{1,100})")
+
+
+def level_from_introduction(introduction: str, header: str) -> int | None:
+    """The level that the line before a traceback, or the text before its header, gives it. None if they give none."""
+    if _CLEAN_UP.search(introduction) or _CLEAN_UP.search(header):
+        return IGNORED
+    if "Error executing job with overrides" in introduction:  # Hydra cuts the outer frames off, and exits.
+        return UNCAUGHT
+    if _WARNING_TAG.search(header):
+        return WARNING
+    if _ERROR_TAG.search(header) or carries_on(introduction):
+        return LOGGED
+    if "Warning: " in introduction or not _TROUBLE.search(introduction):
+        return None
+    if _WARNING_TAG.search(introduction) or _ERROR_TAG.search(introduction) or _DOING_WITHOUT.search(introduction):
+        return LOGGED
+    return None
+
+
+def is_only_a_warning(introduction: str, error: str, importing: bool) -> bool:
+    """Whether the line before a traceback calls its error harmless. That line may stand there by chance."""
+    if not importing:
+        return bool(_WARNING_TAG.search(introduction))
+    if missing := _MISSING_MODULE.search(error):
+        return missing[1].lower().strip("_")[:5] in introduction.lower() or "optional" in introduction.lower()
+    return bool(_OPTIONAL.search(introduction) or _WARNING_TAG.search(introduction))

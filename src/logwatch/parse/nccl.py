@@ -1,0 +1,80 @@
+"""Reads what NCCL and PyTorch's watchdogs say of ranks: where each runs, and how far it has got."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from logwatch.support.lazy import lazy
+
+_PROCESS = lazy(r"(?<![\w.-])([\w.-]{1,64}):(\d{1,8}):\d{1,8} \[(\d{1,3})\] ")
+_INIT = lazy(r" rank (\d{1,6}) nranks (\d{1,6}) cudaDev (\d{1,3}) (?:nvmlDev \d+ )?busId ([0-9a-f]{1,12})\b")
+_WORLD_SIZE = lazy(r"(?i)(?<![\w-])(?<!local )(?<!parallel )world[_ ]size['\"]?(?: ?[:=] ?| is | )(\d{1,6})\b")
+_DEFAULT_GROUP = lazy(r"\[(?:PG (?:ID 0 PG GUID )?0 ?(?:\(default_pg\))? )?Rank (\d{1,6})\]")
+_MISSED_BARRIER = lazy(r"Ranks? (\d{1,6}) failed to pass monitoredBarrier")
+_ENQUEUED = lazy(r"ast enqueued (?:NCCL )?work: (-?\d{1,18})")
+_GROUP = lazy(r"\[PG (?:ID \d+ PG GUID )?([^\s(\]]{1,64})")
+_TIMED_OUT = lazy(r"at (?:NCCL )?work(?: sequence id)?: (\d{1,18})")
+_DUMP_REQUESTS = ("dump signal", "dump debug info", "should dump")
+
+
+class Member(Struct, frozen=True, gc=False):
+    """Where one rank of a communicator runs."""
+
+    host: str
+    pid: int
+    gpu: int
+    bus: int
+
+    @property
+    def pci(self) -> str:
+        return f"{self.bus >> 20:04x}:{self.bus >> 12 & 0xFF:02x}:{self.bus >> 4 & 0xFF:02x}"
+
+
+class WorkReport(Struct, frozen=True):
+    """A watchdog's account of one process group, in the sequence numbers of its collectives."""
+
+    group: str
+    enqueued: int
+    timed_out: int | None
+
+
+def nccl_process(text: str) -> tuple[str, int, int] | None:
+    """The host, pid and CUDA device at the head of one of NCCL's own lines."""
+    match = _PROCESS.search(text, 0, 300) if " NCCL " in text else None
+    return (match[1], int(match[2]), int(match[3])) if match else None
+
+
+def read_init(text: str) -> tuple[int, int, Member] | None:
+    """The rank, the communicator's size and the member, from an `Init COMPLETE` line."""
+    process, init = nccl_process(text), _INIT.search(text)
+    if not process or not init:
+        return None
+    return int(init[1]), int(init[2]), Member(process[0], process[1], int(init[3]), int(init[4], 16))
+
+
+def read_work(text: str) -> WorkReport | None:
+    if not (enqueued := _ENQUEUED.search(text)):
+        return None
+    group, timed_out = _GROUP.search(text), _TIMED_OUT.search(text)
+    return WorkReport(group[1] if group else "0", int(enqueued[1]), int(timed_out[1]) if timed_out else None)
+
+
+def rank_that_missed_barrier(text: str) -> int | None:
+    match = _MISSED_BARRIER.search(text) if "monitoredBarrier" in text else None
+    return int(match[1]) if match else None
+
+
+def relays_timeout(text: str) -> bool:
+    """Whether a watchdog only reports that another rank's timeout has asked it for a dump."""
+    return "dump" in text and any(words in text for words in _DUMP_REQUESTS)
+
+
+def default_group_rank(text: str) -> int | None:
+    """The rank in PyTorch's `[Rank 3]`, unless the line says that it counts within some other process group."""
+    match = _DEFAULT_GROUP.search(text) if "Rank " in text else None
+    return int(match[1]) if match and ("[PG " not in text or match[0].startswith("[PG ")) else None
+
+
+def stated_world_size(lines: Iterable[str]) -> int | None:
+    sizes = {int(match[1]) for text in lines if "orld" in text.lower() and (match := _WORLD_SIZE.search(text))}
+    return sizes.pop() if len(sizes) == 1 else None

@@ -1,0 +1,250 @@
+"""Follows each process's Python traceback through output in which they interleave."""
+
+from msgspec import Struct
+
+from logwatch.model.batch import Line
+from logwatch.parse import levels
+from logwatch.parse.announcements import carries_on
+from logwatch.parse.frames import Frame, decorated_frame, plain_frame
+from logwatch.parse.prefixes import tagged_rank
+from logwatch.parse.signals import FRAME, HEADER
+from logwatch.support.lazy import lazy
+
+_MOST_TRACES = 8192
+_MOST_WITH_TEXT = 32
+_KEPT_LINES = 24
+_KEPT_CHARACTERS = 300
+_MESSAGE_LINES = 8
+_FORGOTTEN_AFTER = 200
+
+_ENTRY_POINTS = ("<module>", "_run_module_as_main")
+_CLEAN_UP_FUNCTIONS = ("__del__", "_run_finalizers", "_exitfunc", "_exit_function")
+_CHAIN_MARKS = (
+    "During handling of the above exception",
+    "The above exception was the direct cause",
+    "-- Process ",
+    "========= Remote Traceback",
+)
+_WRAPPERS = ("RayTaskError", " ray::", "Exception: An exception occurred in a subprocess", "RemoteTraceback")
+_SPAWNED = lazy(r"-- Process (\d{1,6}) terminated with the following error")
+_ARROW = lazy(r"-*-> *(\d{1,9}) ")
+_QUOTED_SOURCE = lazy(r"(?:-*->| ) *\d+ |[│╭╰]")
+_EXCEPTION = lazy(
+    r"((?:[A-Za-z_]\w{0,60}\.){0,12}(?:(?:[A-Z_]\w{0,80})?(?:Error|Exception|Interrupt|Exit)(?:\([\w.]{1,80}\))?"
+    r"|_?(?:[A-Z]{1,6}[a-z]{2,30}){2,8}|(?<=\.)(?:[A-Z][a-z]\w{0,30}|error|timeout|gaierror)))(?<!Warning)(?::|$)"
+)
+_GLUED_EXCEPTION = lazy(r"\b([A-Z]\w{0,80}(?:Error|Exception)): ")
+
+
+class Trace(Struct, gc=False):
+    """One traceback, or the latest of a chain."""
+
+    start: int
+    """The index of the chain's first line, which identifies it."""
+    level: int = levels.PRINTED
+    has_header: bool = True
+    """False where the log begins, or was cut, below the header."""
+    introduction: str = ""
+    """The logger's message that it stands under."""
+    from_top: bool = False
+    """Its first frame is at a module's top level."""
+    in_worker: bool = False
+    """It ends a thread or a child process, which need not end the job."""
+    frames: int = 0
+    location: str | None = None
+    exception: str | None = None
+    """The exception's type, once the frames have ended."""
+    message_lines: int = 0
+    """How many lines have followed the one that names the exception."""
+    chained: bool = False
+    """The next traceback continues this one."""
+    decorated: bool = False
+    """IPython or rich prints it."""
+    needs_line_number: bool = False
+    """Old IPython gives a frame's line number further down, beside an arrow."""
+    innermost_first: bool = False
+    """faulthandler prints it."""
+    after_frame: bool = False
+    rank: int | None = None
+    number: int | None = None
+    lines: list[str] | None = None
+
+    def level_of(self, error: str, generic: bool) -> int:
+        """The level of the error with which this traceback ends."""
+        if self.level != levels.LOGGED or not self.introduction:
+            return self.level
+        if self.from_top and not self.importing and not carries_on(self.introduction):
+            return levels.PRINTED
+        harmless = (generic or self.importing) and levels.is_only_a_warning(self.introduction, error, self.importing)
+        return levels.WARNING if harmless else levels.LOGGED
+
+    @property
+    def importing(self) -> bool:
+        return self.exception in ("ImportError", "ModuleNotFoundError")
+
+
+class Tracebacks(Struct):
+    """The tracebacks under way in one log, by the prefix of the process that prints each."""
+
+    traces: dict[str, Trace] = {}
+    last_index: int = 0
+
+    def read(self, line: Line, prefix: str, body: str, recent: list[str]) -> tuple[Trace | None, bool]:
+        """Return the trace that the line belongs to, and whether it is a mere part of its stack.
+
+        On the line that names the exception, `trace.exception` is set and `trace.message_lines` is 0.
+        """
+        # Where ranks interleave, the source lines of them all may come between two frames.
+        if line.index - self.last_index > _FORGOTTEN_AFTER + 4 * len(self.traces):
+            self.traces.clear()
+        trace = self.traces.get(prefix)
+        if HEADER in line.signals:
+            trace = self._begin(line, prefix, body, recent[-1] if recent else "", trace)
+        elif FRAME in line.signals and (frame := plain_frame(body[:800])):
+            if trace is None or trace.exception is not None:
+                trace = self._resume(line, prefix, trace)
+            _add_frame(trace, frame)
+        elif trace is None or trace.exception is not None:
+            return self._read_outside(line, prefix, body, trace), False
+        elif not _read_inside(trace, line, body):
+            if trace.exception is not None:
+                self.last_index = line.index
+                _keep(trace, line.text)
+            return trace, False
+        self.last_index = line.index
+        _keep(trace, line.text)
+        return trace, True
+
+    def unfinished(self) -> Trace | None:
+        """A traceback that has not come to its exception."""
+        for trace in self.traces.values():
+            if trace.exception is None and trace.has_header and not trace.innermost_first:
+                return trace
+        return None
+
+    def _add(self, prefix: str, trace: Trace) -> Trace:
+        traces = self.traces
+        traces.pop(prefix, None)
+        if len(traces) >= _MOST_TRACES:
+            del traces[next(iter(traces))]
+        if trace.lines is None and len(traces) < _MOST_WITH_TEXT:
+            trace.lines = []
+        traces[prefix] = trace
+        return trace
+
+    def _begin(self, line: Line, prefix: str, body: str, previous: str, earlier: Trace | None) -> Trace:
+        before, found, _ = line.text.partition("Traceback (most")
+        if not found:
+            return self._add(prefix, Trace(line.index, innermost_first=True))
+        if earlier and (earlier.chained or before.endswith("Original ")):
+            return _continue(earlier)
+        trace = Trace(line.index, number=line.number, decorated=before.endswith(("   ", "─ ")))
+        if before.endswith("]: ") and prefix.endswith("]:") and "[rank" in prefix and body.startswith("Traceback"):
+            # Only PyTorch's excepthook prefixes a traceback so; `torchrun --tee` leaves no space.
+            trace.level = levels.FATAL
+            return self._add(prefix, trace)
+        trace.rank = tagged_rank(before) if before and "[rank" not in prefix else None
+        introduction = previous[:400]
+        introduced = levels.level_from_introduction(introduction, before[-400:])
+        if introduced is not None:
+            trace.level, trace.introduction = introduced, introduction
+        elif trace.decorated:
+            trace.level = levels.UNCAUGHT
+        return self._add(prefix, trace)
+
+    def _resume(self, line: Line, prefix: str, earlier: Trace | None) -> Trace:
+        """Frames with no header are inside a wrapper's message, or from another process with the same prefix."""
+        if earlier is None:
+            return self._add(prefix, Trace(line.index, has_header=False))
+        if earlier.chained:
+            return _continue(earlier)
+        return self._add(prefix, Trace(line.index, earlier.level, has_header=False, introduction=earlier.introduction))
+
+    def _read_outside(self, line: Line, prefix: str, body: str, trace: Trace | None) -> Trace | None:
+        if body.startswith(_CHAIN_MARKS):
+            trace = trace or self._add(prefix, Trace(line.index, exception=""))
+            trace.chained, trace.message_lines, self.last_index = True, 1, line.index
+            if spawned := _SPAWNED.match(body):
+                trace.rank = int(spawned[1])
+            _keep(trace, line.text)
+            return trace
+        if line.rule and line.rule.role == "generic" and (exception := _EXCEPTION.match(body)):
+            # With no frames before it, it still has a message that may run on.
+            self.last_index = line.index
+            if trace and trace.chained:
+                _end(trace, exception[1], body)
+                return trace
+            level = trace.level if trace and trace.message_lines <= _MESSAGE_LINES else levels.LOGGED
+            trace = self._add(
+                prefix, Trace(line.index, level, has_header=False, introduction=trace.introduction if trace else "")
+            )
+            trace.lines = None
+            _end(trace, exception[1], body)
+            return trace
+        if trace is None:
+            return None
+        trace.message_lines += 1
+        if trace.message_lines <= _MESSAGE_LINES or trace.chained:
+            return trace
+        del self.traces[prefix]
+        return None
+
+
+def _continue(trace: Trace) -> Trace:
+    trace.exception, trace.message_lines, trace.chained = None, 0, False
+    # The first traceback of a chain starts where it was caught; the last one shows whether anything caught that.
+    trace.frames = 0
+    return trace
+
+
+def _add_frame(trace: Trace, frame: Frame) -> None:
+    if trace.frames == 0 and trace.has_header:
+        if frame.function in _CLEAN_UP_FUNCTIONS and not trace.innermost_first:
+            trace.level = levels.IGNORED
+        elif frame.function in ("_bootstrap", "_bootstrap_inner"):
+            trace.in_worker = True
+        elif frame.function in _ENTRY_POINTS:
+            trace.from_top = True
+            if trace.level == levels.PRINTED:
+                trace.level = levels.UNCAUGHT
+    trace.frames += 1
+    trace.after_frame = True
+    if not frame.installed and not (trace.innermost_first and trace.location):
+        trace.location = frame.location
+
+
+def _read_inside(trace: Trace, line: Line, body: str) -> bool:
+    """Read a line between header and exception. True if it is part of the stack."""
+    after_frame, trace.after_frame = trace.after_frame, False
+    if trace.decorated:
+        if frame := decorated_frame(body):
+            _add_frame(trace, frame)
+            trace.needs_line_number = not frame.installed and ":" not in frame.location
+            return True
+        if trace.needs_line_number and trace.location and (arrow := _ARROW.match(body)):
+            trace.location, trace.needs_line_number = trace.location.replace(" in ", f":{arrow[1]} in ", 1), False
+        if _QUOTED_SOURCE.match(body):
+            return True
+    if not body or body[0] in " \t":
+        return line.rule is None or (after_frame and body.startswith("    ") and line.rule.certainty != "sure")
+    # It may come behind a progress bar, or a prefix that we do not know.
+    exception = _EXCEPTION.match(body) or (line.rule and _GLUED_EXCEPTION.search(body, 0, 400))
+    if exception and not trace.innermost_first:
+        _end(trace, exception[1], body)
+    return False
+
+
+def _end(trace: Trace, exception: str, body: str) -> None:
+    trace.exception, trace.message_lines, trace.needs_line_number = exception, 0, False
+    trace.chained = any(wrapper in body for wrapper in _WRAPPERS)
+
+
+def _keep(trace: Trace, text: str) -> None:
+    lines = trace.lines
+    if lines is None or text.rstrip()[-1:] in ("^", "~", ""):
+        return
+    lines.append(text[:_KEPT_CHARACTERS])
+    if len(lines) > _KEPT_LINES:
+        # The header stays, and so does the user's own deepest frame with its source line.
+        path, _, place = (trace.location or "").partition(" in ")[0].rpartition(":")
+        del lines[3 if path and f'{path}", line {place}' in lines[1] else 1]

@@ -1,0 +1,382 @@
+"""Format 2 of the state file: what is stored of runs, incidents, nodes, logs and streams.
+
+These are apart from the working classes, which are free to change. What users have stored must open in every later
+release, so only ever add a field here, with a default. Anything more takes a new format and a migration. Defaults are
+left out of the file, so they are part of the format too. A test pins the schema.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+_Trust = Literal["job", "scheduler", "kernel"]
+_Action = Literal["fix_code", "fix_environment", "resize", "retry", "reset_gpu", "drain_node", "investigate"]
+_DeviceKey = tuple[str | None, str, str, str]
+_RunKey = tuple[str | None, str, int]
+
+
+class _Record(Struct, frozen=True, omit_defaults=True):
+    pass
+
+
+class OriginRecord(_Record, frozen=True):
+    source: str
+    workload: str
+    job_id: str | None = None
+    owner: str | None = None
+    host: str | None = None
+    rank: int | None = None
+    local_rank: int | None = None
+    attempt: int | None = None
+    labels: dict[str, str] = {}
+    trust: _Trust = "job"
+
+
+class ProcessRecord(_Record, frozen=True):
+    rank: int | None = None
+    local_rank: int | None = None
+    task: int | None = None
+    host: str | None = None
+    pid: int | None = None
+    gpu: int | None = None
+    pci: str | None = None
+
+
+class StampRecord(_Record, frozen=True):
+    seconds: int
+    year: int | None = None
+    offset: int | None = None
+
+
+# Runs
+
+
+class RunIdRecord(_Record, frozen=True):
+    owner: str | None
+    workload: str
+    attempt: int = 0
+    rerun: int = 0
+    instance: str = ""
+
+
+class PaceRecord(_Record, frozen=True):
+    step: int | None = None
+    loss: str | None = None
+    accuracy: float | None = None
+    updated: float | None = None
+    last_line: str = ""
+    doing: Literal["", "steps", "pause", "other", "end"] = ""
+    stepped: bool = False
+    series: str = ""
+    total: int | None = None
+    position: tuple[float, int] = (-1.0, -1)
+    restarts_count: bool = False
+    last_epoch: bool = False
+    fell_back: bool = False
+    bad_losses: int = 0
+    moves: int = 0
+    moved_at: float = 0.0
+    wrote_at: float = 0.0
+    per_step: float = 0.0
+    stride: int = 0
+    usual_gap: float = 0.0
+    longest_gap: float = 0.0
+    pauses: dict[int, float] = {}
+
+
+class ActivityRecord(_Record, frozen=True):
+    pace: PaceRecord
+    paused: float = 0.0
+    written_at: float = 0.0
+    unseen_lines: int = 0
+    started_at: float | None = None
+    writer_seen_alive: bool = False
+    saved_at: float = 0.0
+    logs_with_tracebacks: tuple[str, ...] = ()
+
+
+class RunRecord(_Record, frozen=True):
+    id: RunIdRecord
+    origin: OriginRecord
+    activity: ActivityRecord | None = None
+
+
+class MemberRecord(_Record, frozen=True, array_like=True):
+    host: str
+    pid: int
+    gpu: int
+    bus: int
+
+
+class RankMapRecord(_Record, frozen=True):
+    unread: tuple[str, ...] = ()
+    size: int = 0
+    members: dict[int, MemberRecord] = {}
+    gpus: tuple[str, ...] = ()
+
+
+# Incidents
+
+
+class RuleRecord(_Record, frozen=True):
+    id: str
+    category: str
+    role: Literal["cause", "symptom", "generic"]
+    priority: int
+    title: str
+    advice: str
+    severity: Literal["critical", "warning", "info"]
+    blame: Literal["code", "environment", "capacity", "hardware", "network", "scheduler", "unknown"]
+    action: _Action
+    builtin_advice: bool = True
+
+
+class EvidenceRecord(_Record, frozen=True):
+    rule: RuleRecord
+    origin: OriginRecord
+    text: str
+    process: ProcessRecord
+    level: int = 2
+    index: int = 0
+    number: int | None = None
+    prefix: str = ""
+    chain: int | None = None
+    importing: bool = False
+    location: str | None = None
+    fields: dict[str, str] = {}
+    context: tuple[str, ...] = ()
+    stamps: tuple[StampRecord, ...] = ()
+    dated: bool = False
+
+
+class DeviceRecord(_Record, frozen=True):
+    key: _DeviceKey
+    gpu_uuid: str | None = None
+    last_index: int = 0
+    last_clock: float | None = None
+
+
+class LauncherReportsRecord(_Record, frozen=True):
+    summary_entry: ProcessRecord
+    reported: bool = False
+    torchrun: bool = False
+    torchrun_pid: int | None = None
+    first_exit: ProcessRecord | None = None
+
+
+class GroupProgressRecord(_Record, frozen=True):
+    timed_out: int | None = None
+    lowest: int | None = None
+    ranks: tuple[int, ...] = ()
+    others_ahead: bool = False
+
+
+class PeersRecord(_Record, frozen=True):
+    timed_out: tuple[int, ...] = ()
+    disconnected: tuple[int, ...] = ()
+    missed_barrier: int | None = None
+    groups: dict[str, GroupProgressRecord] = {}
+
+
+class CulpritRecord(_Record, frozen=True):
+    process: ProcessRecord
+    inferred_from: str | None = None
+
+
+class RankEvidenceRecord(_Record, frozen=True):
+    launchers: LauncherReportsRecord
+    peers: PeersRecord
+    reporting: tuple[int, ...] = ()
+    crashed: tuple[int, ...] = ()
+    crashed_before_exit: tuple[int, ...] = ()
+    first_identified: ProcessRecord | None = None
+    world_size: int | None = None
+    final_culprit: CulpritRecord | None = None
+
+
+class AfterErrorRecord(_Record, frozen=True):
+    positions: dict[str, tuple[float, int]] = {}
+    silent_loops: tuple[str, ...] = ()
+    banners: tuple[str, ...] = ()
+    ordinary_lines: int = 0
+    start_up_lines: int = 0
+    advances: int = 0
+    steps: int = 0
+    step_bytes: int = 0
+    fell_back: Literal["", "a little", "to the start"] = ""
+    banner_repeated: bool = False
+    resumed: bool = False
+    handled: bool = False
+    finished: bool = False
+    finite_loss: bool = False
+
+
+class PublicationRecord(_Record, frozen=True):
+    revision: int = 0
+    count: int = 0
+
+
+class IncidentRecord(_Record, frozen=True):
+    id: str
+    onset: int
+    root: EvidenceRecord
+    ranks: RankEvidenceRecord
+    after_error: AfterErrorRecord
+    publication: PublicationRecord
+    run: RunIdRecord | None = None
+    device: DeviceRecord | None = None
+    phase: Literal["pending", "failed", "held", "closed", "recovered"] = "pending"
+    confirmed: bool = False
+    timed_out: bool = False
+    rerun_suspected: bool = False
+    first_seen: float | None = None
+    last_seen: float | None = None
+    closed_at: float | None = None
+    closed_by: Literal["quiet", "rerun", "replaced", "ack", "repair", "exit", "recovery", "limit"] | None = None
+    error_at: float = 0.0
+    moves: int = 0
+    level: int = 0
+    count: int = 0
+    location: str | None = None
+    last_step: int | None = None
+    bad_losses: int = 0
+    only_if_failed: bool = False
+    provisional: bool = False
+
+    def __post_init__(self) -> None:
+        if (self.run is None) == (self.device is None):
+            raise ValueError("an incident has either a run or a device")
+
+
+# Nodes
+
+
+class FaultRecord(_Record, frozen=True):
+    stamp: StampRecord
+    rule: str
+    title: str
+    advice: str
+    action: _Action
+    text: str
+    trust: _Trust
+    pci: str | None = None
+    gpu_uuid: str | None = None
+
+
+class NodeRecord(_Record, frozen=True):
+    name: str
+    boot_id: str | None = None
+    faults: tuple[FaultRecord, ...] = ()
+
+
+# Logs
+
+
+class TraceRecord(_Record, frozen=True):
+    start: int
+    level: int = 3
+    has_header: bool = True
+    introduction: str = ""
+    from_top: bool = False
+    in_worker: bool = False
+    frames: int = 0
+    location: str | None = None
+    exception: str | None = None
+    message_lines: int = 0
+    chained: bool = False
+    decorated: bool = False
+    needs_line_number: bool = False
+    innermost_first: bool = False
+    after_frame: bool = False
+    rank: int | None = None
+    number: int | None = None
+    lines: tuple[str, ...] | None = None
+
+
+class TracebacksRecord(_Record, frozen=True):
+    traces: dict[str, TraceRecord] = {}
+    last_index: int = 0
+
+
+class LogRecord(_Record, frozen=True):
+    origin: OriginRecord
+    tracebacks: TracebacksRecord
+    stream: int = 0
+    generation: int = 0
+    index: int = -1
+    opening: tuple[str, ...] = ()
+    recent: tuple[str, ...] = ()
+    adjacent: int = 0
+    had_error: bool = False
+    finished_at: int | None = None
+    incidents: int = 0
+    last_match: str | None = None
+    counted_for: Literal["run", "device"] | None = None
+    gpu_uuids: dict[str, str] = {}
+    last_device: _DeviceKey | None = None
+    read_unfinished: tuple[str, ...] = ()
+
+
+# Unfinished text
+
+
+class LineRecord(_Record, frozen=True):
+    text: str
+    index: int
+    number: int | None = None
+    rule: str | None = None
+    signals: tuple[str, ...] = ()
+    time: float | None = None
+    repeats: int = 1
+
+
+class SavedSubjectRecord(_Record, frozen=True):
+    run: _RunKey | None = None
+    device: _DeviceKey | None = None
+    before: IncidentRecord | None = None
+    after: int | None = None
+
+
+class ProvisionalRecord(_Record, frozen=True):
+    lines: dict[str, tuple[LineRecord, ...]] = {}
+    cut_off: tuple[str, ...] = ()
+    run_before: RunIdRecord | None = None
+    logs_before: tuple[LogRecord, ...] = ()
+    subjects: tuple[SavedSubjectRecord, ...] = ()
+    incidents: tuple[IncidentRecord, ...] = ()
+
+
+# Streams
+
+
+class PlaceRecord(_Record, frozen=True):
+    """JSON cannot hold a name that is not UTF-8, so the three paths are stored byte for byte as Latin-1."""
+
+    name: str
+    path: str
+    family: str
+    device: int
+    inode: int
+    generation: int = 0
+    since_ns: int = 0
+    rotated: bool = False
+    copied: bool = False
+    compressed: bool = False
+    finished: bool = False
+    follows: int | None = None
+
+
+class FileRecord(_Record, frozen=True):
+    """It changes rarely, so it is stored apart from the position."""
+
+    origin: OriginRecord
+    place: PlaceRecord
+
+
+class PositionRecord(_Record, frozen=True, array_like=True):
+    cursor: tuple[int, bytes, int, int]
+    decoder: tuple[int, bool, bool, bytes, bytes, bytes]
+    selector: tuple[int, int, int, int, int, int, int, tuple[str, ...]]
+    rewritten: bool = False
+    previewed: bool = False
+    counted_early: tuple[str, ...] = ()
