@@ -1,4 +1,15 @@
 import pytest
+from hypothesis import HealthCheck, settings
+
+# `make test` runs the same examples each time. `make test ARGS=--hypothesis-profile=thorough` looks for new ones.
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
+settings.register_profile(
+    "thorough",
+    settings.get_profile("quick"),
+    derandomize=False,
+    max_examples=int(__import__("os").environ.get("N", 5000)),
+)
+settings.load_profile("quick")
 
 
 def pytest_addoption(parser):

@@ -6,6 +6,7 @@ OOM = (
     "allocated memory 76.50 GiB is allocated by PyTorch, and 300.00 MiB is reserved by PyTorch but unallocated."
 )
 ILLEGAL = "RuntimeError: CUDA error: an illegal memory access was encountered"
+ECC = "RuntimeError: CUDA error: uncorrectable ECC error encountered"
 CUBLAS = "RuntimeError: CUDA error: CUBLAS_STATUS_EXECUTION_FAILED when calling `cublasSgemm(handle)`"
 PEER_GONE = "RuntimeError: [gloo/transport/tcp/pair.cc:534] Connection closed by peer [10.0.0.2]:4711"
 TIME_LIMIT = "slurmstepd: error: *** JOB 7 ON node1 CANCELLED AT 2025-06-15T15:06:40 DUE TO TIME LIMIT ***\n"

@@ -17,14 +17,14 @@ KMSG = Origin("/dev/kmsg", "node/node1", host="node1", trust="kernel")
 
 
 @cache
-def machinery():
-    rulebook = load_rulebook()
+def machinery(rules=None):
+    rulebook = load_rulebook([("site.yaml", rules.encode())] if rules else [])
     return rulebook, compile_classifier(rulebook, selection_for(rulebook)), Workspace()
 
 
 class Rig:
-    def __init__(self, live=True, writer="unknown", **settings):
-        self.rulebook, self.classifier, self.workspace = machinery()
+    def __init__(self, live=True, writer="unknown", rules=None, **settings):
+        self.rulebook, self.classifier, self.workspace = machinery(rules)
         self.settings = Settings(**settings)
         self.diagnoser = Diagnoser(self.rulebook, self.settings)
         self.live, self.writer = live, writer
@@ -47,8 +47,9 @@ class Rig:
             self._feed(self.streams.pop(origin.source), b"", backlog, True, False)
         return self
 
-    def go_quiet(self, origin=JOB):
-        self.diagnoser.observe(self.streams[origin.source].quiet_batch(self.classifier, self.workspace), self.now)
+    def go_quiet(self, origin=JOB, backlog=False):
+        batch = self.streams[origin.source].quiet_batch(self.classifier, self.workspace, backlog)
+        self.diagnoser.observe(batch, self.now)
         return self.drain()
 
     def truncate(self, origin=JOB):

@@ -23,7 +23,9 @@ def essentials(incidents):
 def test_run_finds_what_scan_finds_though_it_is_killed_on_the_way(tmp_path):
     folder = tmp_path / "logs"
     folder.mkdir()
-    with Daemon(tmp_path / "home", folder / "*.log") as daemon:
+    config = tmp_path / "config.yaml"
+    config.write_text("host: node1\n")  # The daemon would not believe a job's lines about another host's kernel.
+    with Daemon(tmp_path / "home", folder / "*.log", "--config", config) as daemon:
         for third in range(3):
             for name, text in LOGS.items():
                 lines = text.splitlines(keepends=True)

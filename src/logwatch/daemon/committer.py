@@ -70,8 +70,7 @@ class Committer:
             # Before the commit, so that a kill can repeat a line of the incident log but never lose one.
             if self._incident_log and (checkpoint.incidents or self._incident_log.failing):
                 await self._append(self._incident_log.append(checkpoint.incidents))
-            if any(changes.values()) or self._state.degraded:
-                await self._worker.run(partial(self._state.commit, changes))
+            await self._worker.run(partial(self._state.commit, changes))
             self.snapshot = replace(checkpoint.snapshot, degraded=self._state.degraded)
             self._dispatcher.release()
             for incident in checkpoint.news[:MOST_LOGGED]:

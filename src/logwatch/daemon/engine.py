@@ -8,13 +8,14 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from msgspec import json
+from msgspec.structs import replace
 
 from logwatch.daemon.streams import LiveStream, Streams
 from logwatch.daemon.tally import Tally
 from logwatch.diagnose import Diagnoser, Settings
 from logwatch.match._classify import Classifier
 from logwatch.model.batch import Batch, Origin
-from logwatch.model.clock import Moment
+from logwatch.model.clock import Moment, rfc3339
 from logwatch.model.durable import Durable
 from logwatch.model.incident import Incident
 from logwatch.model.observation import JobStarted
@@ -78,6 +79,7 @@ class Engine:
             "tally": self.tally,
             "diagnosis": StoredDiagnosis(self._diagnoser),
         }
+        self._orphans: list[Incident] = []
         self._urgent = False
         self._next_routine = self._next_progress = 0.0
         self._progress: tuple[Progress, ...] = ()
@@ -88,6 +90,13 @@ class Engine:
             durable.restore(records.get(section, {}))
         self.last_commit_wall, watched = json.decode(records.get("clock", {}).get("now", b"[0,0]"), type=Moment)
         self.clock.resume(watched)
+        # If an incident's own record was damaged, nothing else would ever close it.
+        known, closed_at = self._diagnoser.open_ids(), rfc3339(time.time())
+        self._orphans = [
+            replace(each, revision=each.revision + 1, closed_at=closed_at, closed_by="limit")
+            for each in self.tally.recent()
+            if not each.closed_at and each.id not in known
+        ]
 
     def snapshot(self) -> Snapshot:
         return Snapshot(self.tally.copy_counters(), self.tally.recent(), self._progress)
@@ -132,11 +141,14 @@ class Engine:
         with self.lock:
             now = self.clock.tick()
             self._diagnoser.tick(now, blind)
-            incidents = [redact(incident) for incident in self._diagnoser.drain()]
+            incidents = [redact(incident) for incident in self._diagnoser.drain()] + self._orphans
+            self._orphans = []
             routine = force or now.watched >= self._next_routine
             if not (incidents or self._urgent or routine):
                 return None
             news = [incident for incident in incidents if self.tally.record(incident)]
+            alerts = list(filter(self.tally.has_failed, incidents))
+            self.tally.trim()
             if routine:
                 self._next_routine = now.watched + ROUTINE_SECONDS * 0.9
             if self.streams.advanced:
@@ -146,10 +158,9 @@ class Engine:
             for name in ("bytes", "lines", "cut_lines"):
                 self.tally.counters[name][""] += getattr(self, name)
             self.bytes = self.lines = self.cut_lines = 0
-            self.tally.counters["evictions"].update(self._diagnoser.evicted)
-            self._diagnoser.evicted.clear()
+            self.tally.counters["evictions"].update(self._diagnoser.take_losses())
             changes = {section: durable.unsaved() for section, durable in self._durables.items()}
             changes["sources"], self.notes, self._urgent = self.notes, {}, False
             if force or any(changes.values()):
                 changes["clock"] = {"now": json.encode(now)}
-            return Checkpoint(changes, self.snapshot(), incidents, list(filter(self.tally.has_failed, incidents)), news)
+            return Checkpoint(changes, self.snapshot(), incidents, alerts, news)

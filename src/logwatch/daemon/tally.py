@@ -1,13 +1,16 @@
-"""The counters and recent incidents, which outlive the streams and cases that they came from."""
+"""The counters and recent incidents, which outlive the streams and runs that they came from."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import islice
 
 from msgspec import json
 
 from logwatch.model.incident import Incident
+from logwatch.support.shares import Holding, over_their_share
 
-RECENT_INCIDENTS = 500
+CLOSED_INCIDENTS = 500
+"""Open incidents all stay in view. Diagnosis bounds their number."""
 COUNTED_INCIDENTS = 20_000
 """How many ids are remembered, so that a late revision is not taken for a new failure."""
 
@@ -18,6 +21,7 @@ class Tally:
     def __init__(self) -> None:
         self.counters: dict[str, Counter[str]] = defaultdict(Counter)
         self._recent: dict[str, Incident] = {}
+        self._closed: set[str] = set()
         self._counted: dict[str, tuple[int, int]] = {}
         """For each incident that has failed: its place in the order of failures, and its last revision."""
         self._saved_counters = b""
@@ -44,21 +48,29 @@ class Tally:
             return False
         self._counted[incident.id] = order, incident.revision
         self._unsaved[f"counted/{incident.id}"] = json.encode(self._counted[incident.id])
-        if len(self._counted) > COUNTED_INCIDENTS:
-            oldest = next(id for id in self._counted if id not in self._recent)
-            del self._counted[oldest]
-            self._unsaved[f"counted/{oldest}"] = None
         return True
 
     def _remember(self, incident: Incident) -> None:
         self._recent[incident.id] = incident
         self._unsaved[f"recent/{incident.id}"] = incident.to_json()
-        if len(self._recent) > RECENT_INCIDENTS:
-            # A broken GPU must stay in view however many jobs fail after it.
-            expendable = (old for old in self._recent.values() if old.closed_at or old.blame != "hardware")
-            oldest = next(expendable, incident).id
-            del self._recent[oldest]
-            self._unsaved[f"recent/{oldest}"] = None
+        (self._closed.add if incident.closed_at else self._closed.discard)(incident.id)
+
+    def trim(self) -> None:
+        """Forget what is over the limits. A job that fails again and again pushes out only its own history."""
+        if (surplus := len(self._closed) - CLOSED_INCIDENTS) > 0:
+            closed = (
+                Holding(each.id, each.owner, each.workload, 2 if each.status == "failed" else 1)
+                for each in self._recent.values()
+                if each.closed_at
+            )
+            for id in over_their_share(closed, surplus):
+                del self._recent[id]
+                self._closed.remove(id)
+                self._unsaved[f"recent/{id}"] = None
+        if (surplus := len(self._counted) - COUNTED_INCIDENTS) > 0:
+            for id in list(islice((id for id in self._counted if id not in self._recent), surplus)):
+                del self._counted[id]
+                self._unsaved[f"counted/{id}"] = None
 
     def recent(self) -> tuple[Incident, ...]:
         return tuple(self._recent.values())
@@ -72,6 +84,7 @@ class Tally:
             self.counters[name].update(values)
         recent = (json.decode(record, type=Incident) for _, record in _under("recent/", records))
         self._recent = {incident.id: incident for incident in sorted(recent, key=lambda each: each.first_seen or "")}
+        self._closed = {incident.id for incident in self._recent.values() if incident.closed_at}
         counted = ((id, json.decode(record, type=tuple[int, int])) for id, record in _under("counted/", records))
         self._counted = dict(sorted(counted, key=lambda item: item[1]))
 

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection
+from itertools import chain
 
-from logwatch.diagnose.eviction import evict
+from logwatch.diagnose.eviction import Evictor
 from logwatch.diagnose.health.progress import ProgressTracker, gauges
 from logwatch.diagnose.health.stalls import Stalls
 from logwatch.diagnose.health.writers import Writers
-from logwatch.diagnose.incidents import lifecycle
+from logwatch.diagnose.incidents import lifecycle, repeats
 from logwatch.diagnose.incidents.folding import Folder
 from logwatch.diagnose.incidents.survival import shows_no_life
 from logwatch.diagnose.lines import LineReader
@@ -34,10 +35,8 @@ class Diagnoser:
 
     def __init__(self, rulebook: Rulebook, settings: Settings) -> None:
         self.store = Store()
-        self.evicted: Counter[str] = Counter()
-        """By table. Whoever exports these counts clears them."""
+        self._evictor = Evictor(self.store)
         self._faults, self._writers = Faults(self.store), Writers(self.store)
-        self._publisher = Publisher(self.store, self._faults)
         self._ticked_at: float | None = None
         self.reconfigure(rulebook, settings)
 
@@ -49,6 +48,7 @@ class Diagnoser:
     def reconfigure(self, rulebook: Rulebook, settings: Settings) -> None:
         store, patterns = self.store, [compile_pattern(pattern) for pattern in settings.progress_patterns]
         self.rulebook = rulebook
+        self._publisher = Publisher(store, self._faults, settings.host)
         self._kernel = KernelReader(store, self._faults, settings.host)
         folder = Folder(store, settings.host, patterns, rulebook.formats)
         self._lines = LineReader(store, folder, self._kernel, rulebook, patterns)
@@ -83,7 +83,7 @@ class Diagnoser:
             self._start_clocks(now)
         elapsed, self._ticked_at = 0.0 if self._ticked_at is None else now.watched - self._ticked_at, now.watched
         self._timers.tick(now, elapsed, blind)
-        evict(store, self.evicted)
+        self._evictor.evict(now)
 
     def acknowledge(self, incident_id: str, now: Moment) -> bool:
         """Close an open failure. Return False if there is none with that id."""
@@ -109,30 +109,46 @@ class Diagnoser:
             self._unfinished.make_final(key)
         for incident in list(store.incidents.rows.values()):
             lifecycle.settle(store, incident, "exit")
+        for key in list(store.survived.rows):
+            repeats.publish_counts(store, key)
 
     def suspend(self, now: Moment) -> None:
-        """The daemon is stopping and will be back, while the jobs run on."""
+        """The daemon is stopping while the jobs run on, so nothing closes.
+
+        It may not be back for a while, so an error that is the last sign of its job is reported now.
+        """
         store = self.store
         store.now = now
         for incident in list(store.incidents.rows.values()):
-            if incident.status == "failed" or shows_no_life(incident):
-                lifecycle.settle(store, incident, "exit")
+            if incident.phase == "pending" and shows_no_life(incident):
+                lifecycle.decide(store, incident)
+            store.recount(incident)
         for key in list(store.runs.rows):
+            repeats.publish_counts(store, key)
             store.runs.touch(key)
 
     def resume(self) -> None:
         """Take up the entities that have just been loaded into the store."""
         store = self.store
         boundaries.resume_runs(store)
-        for subject, incident in store.incidents.rows.items():
-            store.onsets = max(store.onsets, incident.onset)
+        for subject in store.incidents.rows:
             store.alarms.set(subject, 0.0)
-            store.recount_alarms.set(subject, 0.0)
+        for incident in chain(store.incidents.rows.values(), *store.survived.rows.values()):
+            store.onsets = max(store.onsets, incident.onset)
+            store.recount_alarms.set(incident.subject, 0.0)
             self._publisher.resume(incident)
 
     def drain(self) -> list[Incident]:
         """The incidents that have opened or changed since the last call, in order of onset."""
         return self._publisher.drain()
+
+    def take_losses(self) -> Counter[str]:
+        """How many rows that still mattered have been evicted since the last call, by table."""
+        losses, self._evictor.losses = self._evictor.losses, Counter()
+        return losses
+
+    def open_ids(self) -> set[str]:
+        return {incident.id for incident in self.store.incidents.rows.values() if incident.is_open}
 
     def progress(self) -> list[Progress]:
         return gauges(self.store, self._ticked_at or 0.0)

@@ -8,6 +8,7 @@ from logwatch.diagnose.entities.rank_map import RankMap
 from logwatch.diagnose.entities.run import Run
 from logwatch.diagnose.incidents import deadlines, details, lifecycle
 from logwatch.diagnose.incidents.folding import Folder
+from logwatch.diagnose.incidents.root_cause import is_new_fault
 from logwatch.diagnose.incidents.survival import lived_to_see
 from logwatch.diagnose.nodes.kernel import KernelReader
 from logwatch.diagnose.runs import boundaries
@@ -18,7 +19,7 @@ from logwatch.parse.errors import ErrorLine, read_error
 from logwatch.parse.kernel import is_kernel_style
 from logwatch.parse.levels import IGNORED, WARNING
 from logwatch.parse.prefixes import split_prefix
-from logwatch.parse.signals import FINISH, KERNEL_INFO, LAUNCH, NCCL_INIT
+from logwatch.parse.signals import EXIT, FINISH, KERNEL_INFO, LAUNCH, NCCL_INIT
 from logwatch.rulebook import Rulebook
 from logwatch.support.regex import Regex
 
@@ -112,6 +113,8 @@ class LineReader:
                     return
             elif trace and rule is None and trace.exception and trace.message_lines == 0:
                 rule = self._any_exception
+            elif trace and trace.message_lines and (EXIT in signals or (rule and rule.category == "scheduler")):
+                trace = None  # A launcher or a scheduler has printed this, so it is not the exception's message.
         if signals and run.incident and launcher_starts_again(run.incident, log, line):
             boundaries.start_rerun(self._store, run, relaunched=LAUNCH in signals)
         if rule and (error := read_error(line, rule, log.origin, prefix, body, trace, self._patterns)):
@@ -131,6 +134,8 @@ class LineReader:
                 lifecycle.apply(self._store, incident, "recovery")
             elif (error.trace or incident.may_be_over) and is_from_new_run(incident, error):
                 boundaries.start_rerun(self._store, run)
+            elif incident.closed_by in ("ack", "exit") and is_new_fault(error, incident):
+                lifecycle.end(self._store, incident, "replaced")
         self._folder.add_error(run, log, error, arrived)
 
     def _map_rank(self, run: Run, line: Line) -> None:

@@ -10,6 +10,7 @@ from logwatch.diagnose.entities.ranks import Culprit
 from logwatch.diagnose.incidents.culprit import find_culprit
 from logwatch.diagnose.incidents.oom import explain_shortage
 from logwatch.diagnose.nodes.faults import Faults
+from logwatch.diagnose.nodes.trust import limit_to_trust
 from logwatch.diagnose.store import Store
 from logwatch.model.clock import rfc3339
 from logwatch.model.incident import Incident
@@ -18,8 +19,8 @@ from logwatch.parse.memory import read_memory_sizes
 
 
 class Publisher:
-    def __init__(self, store: Store, faults: Faults) -> None:
-        self._store, self._faults = store, faults
+    def __init__(self, store: Store, faults: Faults, host: str | None) -> None:
+        self._store, self._faults, self._host = store, faults, host
 
     def drain(self) -> list[Incident]:
         store = self._store
@@ -39,8 +40,7 @@ class Publisher:
 
     def _publish(self, state: IncidentState) -> Incident | None:
         store, told = self._store, state.publication
-        withheld = state.status != "failed" if state.only_if_failed else state.provisional and state.phase == "pending"
-        if withheld and not told.revision:
+        if not told.revision and _is_withheld(state):
             return None
         culprit = find_culprit(store, state)
         fault = self._faults.explaining(state, culprit.process)
@@ -51,7 +51,14 @@ class Publisher:
             return None
         told.count = state.count
         incident = _public(state, culprit)
-        return _blame_hardware(incident, fault) if fault else incident
+        incident = _blame_hardware(incident, fault) if fault else incident
+        return limit_to_trust(incident, state.root.origin.host or self._host) if store.now else incident
+
+
+def _is_withheld(state: IncidentState) -> bool:
+    if state.only_if_failed or state.is_repeat:
+        return state.status != "failed"
+    return state.provisional and state.phase == "pending"
 
 
 def _substance(state: IncidentState, culprit: Culprit, fault: Fault | None) -> str:
@@ -122,7 +129,7 @@ def _blame_hardware(incident: Incident, fault: Fault) -> Incident:
         action=fault.action,
         trust=fault.trust,
         advice=f"At the same time the kernel of {incident.host} reported: {fault.title}. {fault.advice}",
-        pci=incident.pci or fault.pci,
+        pci=fault.pci or (incident.pci if fault.trust == "job" else None),
         gpu_uuid=fault.gpu_uuid,
         fields=incident.fields | {"kernel_rule": fault.rule, "kernel_line": fault.text},
     )

@@ -11,12 +11,16 @@ from logwatch.diagnose.table import Table
 from logwatch.model.clock import Moment
 from logwatch.model.run import RunKey, WorkloadKey
 
+_RECOUNT_SECONDS = 10.0
+
 
 class Store:
     def __init__(self) -> None:
         self.runs: Table[RunKey, Run] = Table()
         self.incidents: Table[Subject, IncidentState] = Table()
         """The current incident of each run and device. A closed one stays, so that late symptoms find it."""
+        self.survived: Table[RunKey, list[IncidentState]] = Table()
+        """Each run's recovered incidents, one for each kind of error."""
         self.nodes: Table[str, Node] = Table()
         self.logs: Table[str, LogContext] = Table()
         self.rank_maps: Table[RunKey, RankMap] = Table()
@@ -60,6 +64,11 @@ class Store:
     def recount(self, incident: IncidentState) -> None:
         self.touch(incident)
         self.recounted.add(incident.id)
+
+    def recount_later(self, subject: Subject) -> None:
+        """Counts change with every line, so they are published only now and then."""
+        if self.now:
+            self.recount_alarms.set(subject, self.now.watched + _RECOUNT_SECONDS)
 
     def note_error(self, incident: IncidentState) -> None:
         """Queue the incident for saving and a timer reset. It is cheap, since a storm has a million errors."""

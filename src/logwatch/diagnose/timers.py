@@ -7,6 +7,7 @@ from logwatch.diagnose.entities.node import DeviceKey
 from logwatch.diagnose.entities.run import Activity, Run
 from logwatch.diagnose.health.stalls import Stalls
 from logwatch.diagnose.health.writers import Writers
+from logwatch.diagnose.incidents import repeats
 from logwatch.diagnose.incidents.deadlines import CLOSE_SECONDS, DECIDE_SECONDS, FORGET_SECONDS, check_deadlines
 from logwatch.diagnose.runs import boundaries
 from logwatch.diagnose.store import Store
@@ -43,6 +44,8 @@ class Timers:
         for subject in store.recount_alarms.ringing(now.watched):
             if incident := store.incidents.get(subject):
                 store.recount(incident)
+            if not isinstance(subject, DeviceKey):
+                repeats.publish_counts(store, subject)
 
     def _check(self, run: Run, activity: Activity, at: float) -> None:
         store, forget_at = self._store, activity.written_at + FORGET_SECONDS

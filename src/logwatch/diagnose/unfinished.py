@@ -7,7 +7,7 @@ unfinished. An incident that has been published meanwhile keeps its id.
 """
 
 from collections.abc import Iterator, Sequence
-from copy import deepcopy
+from copy import copy, deepcopy
 
 from msgspec.structs import replace
 
@@ -93,6 +93,7 @@ class UnfinishedReader:
             return
         current = {subject: store.incidents.get(subject) for subject in self._subjects(run, logs, provisional)}
         provisional.run_before, provisional.logs_before = run.id if run else None, deepcopy(logs)
+        provisional.survived_before = list(map(copy, store.survived.get(key) or ()))
         provisional.subjects = [SavedSubject(subject, deepcopy(incident)) for subject, incident in current.items()]
         onsets = store.onsets
         for log in logs:
@@ -135,7 +136,7 @@ class UnfinishedReader:
         if (provisional := store.provisional.get(key)) is None:
             return []
         if any(saved.after != self._current_onset(saved.subject) for saved in provisional.subjects):
-            self.make_final(key)  # Something other than the text, such as a timer, has since ended an incident.
+            self._keep_incidents(key, provisional)  # Something other than the text, such as a timer, has ended one.
             return None
         store.provisional.remove(key)
         undone = {incident.onset: incident for incident in provisional.incidents}
@@ -145,6 +146,7 @@ class UnfinishedReader:
                 store.detach(incident.subject)
         if run and provisional.run_before:
             boundaries.return_to(store, run, provisional.run_before)
+        self._restore_survived(key, provisional.survived_before)
         for log in provisional.logs_before:
             store.logs.put(log.origin.source, log)
         for before in filter(None, (saved.before for saved in provisional.subjects)):
@@ -153,6 +155,29 @@ class UnfinishedReader:
             before.error_at, before.moves = changed.error_at, changed.moves
             lifecycle.take_over(store, before, changed)
         return list(undone.values())
+
+    def _keep_incidents(self, key: RunKey, provisional: Provisional) -> None:
+        """An error that has been read must not count again. A log that showed none can still go back."""
+        opened = any(incident.provisional for incident in provisional.incidents)
+        for log in provisional.logs_before:
+            name = log.origin.source
+            if not any(line.rule for line in provisional.lines.get(name, ())) and not opened:
+                self._store.logs.put(name, log)
+                provisional.lines.pop(name, None)
+        self.make_final(key)
+
+    def _restore_survived(self, key: RunKey, survived: list[IncidentState]) -> None:
+        store = self._store
+        current = {each.onset: each for each in store.survived.get(key) or ()}
+        for before in survived:
+            if known := current.get(before.onset):  # It may have taken over a published id since it was copied.
+                before.id, before.publication, before.first_seen = known.id, known.publication, known.first_seen
+        if survived:
+            store.survived.put(key, survived)
+            store.recount_later(key)
+        else:
+            store.survived.remove(key)
+        store.unpublished.update({each.id: each for each in survived if each.id in store.unpublished})
 
     def _match_up(self, undone: list[IncidentState], onsets: int) -> None:
         """Give the ids that readers know to the incidents that the text has opened this time round."""
@@ -165,7 +190,8 @@ class UnfinishedReader:
                 opened.remove(new)
                 lifecycle.take_over(self._store, new, old)
             else:
-                lifecycle.apply(self._store, old, "recovery")  # The rest of the text has shown it to be harmless.
+                old.signature = ""  # The rest of the text has shown that it was no error, so nothing can repeat it.
+                lifecycle.apply(self._store, old, "recovery")
 
     def _opened_since(self, onsets: int) -> list[IncidentState]:
         if self._store.onsets == onsets:

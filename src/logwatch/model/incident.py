@@ -14,6 +14,11 @@ Trust = Literal["job", "scheduler", "kernel"]
 """Who controls a piece of evidence. The source decides it, and content never does: a job can print anything."""
 
 
+def urgency(action: Action) -> int:
+    """How much of a node an action takes out of service: all of it, one GPU, or nothing."""
+    return {"drain_node": 2, "reset_gpu": 1}.get(action, 0)
+
+
 class Incident(msgspec.Struct, frozen=True, kw_only=True):
     """One failure of one workload. What the log does not show is None. docs/incidents.md describes each field."""
 

@@ -28,7 +28,7 @@ class Snapshot(Struct, frozen=True):
     counters: dict[str, dict[str, int]] = {}
     """Counter name, then the value of its one label ('' where it has none)."""
     incidents: tuple[Incident, ...] = ()
-    """The most recent failed and recovered incidents, oldest first."""
+    """Every open failure, and the most recent closed and recovered incidents, oldest first."""
     progress: tuple[Progress, ...] = ()
     degraded: bool = False
     """The state file could not be written, so this view would not survive a restart."""

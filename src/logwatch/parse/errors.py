@@ -36,6 +36,13 @@ class ErrorLine(Struct, gc=False):
     rank: int | None = None
 
     @property
+    def signature(self) -> str:
+        """What stays the same each time that one place in a program reports this error."""
+        trace = self.trace
+        place = f" {trace.exception} {trace.frames} {trace.location}" if trace else ""
+        return f"{self.rule.id} {self.level}{place}"
+
+    @property
     def is_bad_loss(self) -> bool:
         """Whether it is a progress line that shows a NaN or an infinite loss."""
         return self.rule.category == "numerics" and self.level == LOGGED and self.trace is None

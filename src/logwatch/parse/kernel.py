@@ -38,7 +38,11 @@ def is_about_nfs(text: str) -> bool:
 
 
 def syslog_host(text: str) -> str | None:
-    named = _HOST.search(text, 0, 300) if "kern" in text else None
+    """The host in the line's header. The message may hold a process's name, which can be made to look like one."""
+    if "kern" not in text or _KERNEL_CLOCK.match(text):
+        return None
+    message = _KERNEL_TEXT.search(text, 0, 300)
+    named = _HOST.search(text, 0, message.end() if message else 300)
     return named[1] if named else None
 
 

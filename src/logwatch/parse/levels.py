@@ -21,6 +21,7 @@ FATAL: Final = 5
 _CLEAN_UP = lazy(r"Exception ignored|--- Logging error ---|Error in atexit\._run_exitfuncs|Error in sys\.exitfunc")
 _WARNING_TAG = lazy(r"\b(?:WARN(?:ING)?|DEBUG|[Ww]arning)\b|(?:^|:)W\d{4} ")
 _ERROR_TAG = lazy(r"\b(?:ERROR|INFO)\b|(?:^|:)[EI]\d{4} ")
+_LOGGED_ERROR = lazy(r"\bERROR\b")
 _TROUBLE = lazy(r"(?i:unable|fail|could ?n|can ?n|caught|exception|not (?:available|installed|found))|\berror\b")
 _OPTIONAL = lazy(r"(?i)\bimport|optional|not (?:available|installed)|disabl")
 _DOING_WITHOUT = lazy(r"will (?:not be (?:enabled|available|used)|be (?:disabled|unavailable))")
@@ -35,7 +36,8 @@ def level_from_introduction(introduction: str, header: str) -> int | None:
         return UNCAUGHT
     if _WARNING_TAG.search(header):
         return WARNING
-    if _ERROR_TAG.search(header) or carries_on(introduction):
+    # `logging.exception` prints a message at the level ERROR, and then the traceback.
+    if _ERROR_TAG.search(header) or carries_on(introduction) or _LOGGED_ERROR.search(introduction, 0, 120):
         return LOGGED
     if "Warning: " in introduction or not _TROUBLE.search(introduction):
         return None

@@ -1,9 +1,10 @@
 """Reads the time that a line of text shows, which often lacks its year and zone."""
 
-from datetime import UTC, date, datetime
+from datetime import date
 
 from msgspec import Struct
 
+from logwatch.model.clock import utc_time
 from logwatch.support.lazy import lazy
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
@@ -38,7 +39,7 @@ class Stamp(Struct, frozen=True):
 
 
 def stamp_of_epoch(wall: float) -> Stamp:
-    utc = datetime.fromtimestamp(wall, UTC)
+    utc = utc_time(wall)
     return Stamp(_seconds(utc.month, utc.day, utc.hour, utc.minute, utc.second), utc.year, 0)
 
 

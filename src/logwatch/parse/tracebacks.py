@@ -10,7 +10,7 @@ from logwatch.parse.prefixes import tagged_rank
 from logwatch.parse.signals import FRAME, HEADER
 from logwatch.support.lazy import lazy
 
-_MOST_TRACES = 8192
+_MOST_TRACES = 32768
 _MOST_WITH_TEXT = 32
 _KEPT_LINES = 24
 _KEPT_CHARACTERS = 300

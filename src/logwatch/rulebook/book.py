@@ -28,10 +28,17 @@ def _any_of(patterns: Iterable[str]) -> Any:
     return compiled("|".join(f"(?:{pattern})" for pattern in patterns) or r"\z.")
 
 
+def _yields(rule: Rule, other: Rule) -> bool:
+    is_hardware = other.category == "gpu_hardware" and other.role == "cause"
+    return rule.yields_to_hardware and rule.category != "gpu_hardware" and is_hardware
+
+
 def _outranks(rule: Rule, other: Rule) -> bool:
     if rule.enabled != other.enabled and rule.screened != other.screened:
         # A user's own pattern may be there to replace the disabled rule.
         return rule.enabled
+    if _yields(rule, other) or _yields(other, rule):
+        return _yields(other, rule)
     return (_SPECIFICITY[rule.role], rule.priority) > (_SPECIFICITY[other.role], other.priority)
 
 

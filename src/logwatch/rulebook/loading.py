@@ -93,6 +93,8 @@ class _Overlay:
             changes["unless"] = self._checked("unless", entry.unless)
         if entry.advice is not None or rule_id not in self.rules:
             changes["builtin_advice"] = False
+        if entry.priority is not None or rule_id not in self.rules:
+            changes["yields_to_hardware"] = entry.priority is None
         if entry.category is not None:
             changes["category"] = self._category(entry.category)
         if entry.aliases is not None:

@@ -67,6 +67,8 @@ class Rule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """File and line of the user's entry that added or last changed it."""
     builtin_advice: bool = True
     """Diagnosis may replace it with advice that reads the line's numbers."""
+    yields_to_hardware: bool = False
+    """A user's rule that states no priority outranks every built-in one, except those for broken hardware."""
     screened: bool = True
     """The shared exclusions apply. A user's own pattern means just what it says."""
 

@@ -51,6 +51,9 @@ class StateFile:
         self._folder, self.path = folder, os.path.join(folder, FILE_NAME)
         self._lock: int | None = None
         self._db: sqlite3.Connection | None = None
+        self._file: os.stat_result
+        self._replacing = False
+        """Whatever file now has our path is not the one that we loaded, so its records must go."""
         self._uncommitted: dict[tuple[str, str], bytes | None] = {}
         self.migrating_from: int | None = None
         """The format that the file still has. `load` converts it in memory, and the next commit writes that."""
@@ -87,9 +90,11 @@ class StateFile:
         pending.update(
             ((section, key), value) for section, records in changes.items() for key, value in records.items()
         )
-        if not (pending or self.migrating_from):
-            return
         try:
+            if self._db and self._is_deleted():
+                self._start_again(self._db)
+            if not (pending or self.migrating_from):
+                return
             if self.migrating_from:
                 self._migrate(self.migrating_from)
             else:
@@ -127,6 +132,21 @@ class StateFile:
         if self.unreadable:
             log.error("%d records of %s cannot be read; they are kept, and skipped", self.unreadable, self.path)
 
+    def _is_deleted(self) -> bool:
+        """SQLite goes on writing to a file that has lost its name, and says nothing."""
+        try:
+            return not os.path.samestat(os.stat(self.path), self._file)
+        except (FileNotFoundError, NotADirectoryError):
+            return True
+
+    def _start_again(self, db: sqlite3.Connection) -> None:
+        """Queue all that the deleted file holds, to be written to a new one."""
+        for section, key, value in db.execute("SELECT section, key, CAST(value AS BLOB) FROM records").fetchall():
+            self._uncommitted.setdefault((section, key), value)
+        self.close()
+        self._replacing = True
+        log.warning("%s has been deleted or replaced; saving the state there again", self.path)
+
     def _open_for_writing(self) -> None:
         try:
             self._db or self._connect()
@@ -163,6 +183,8 @@ class StateFile:
         pending = self._uncommitted
         with db:
             db.execute("BEGIN")
+            if self._replacing:
+                db.execute("DELETE FROM records")
             _store(db, [(*key, value) for key, value in pending.items() if value is not None])
             db.executemany(
                 "DELETE FROM records WHERE section = ? AND key = ?",
@@ -170,6 +192,7 @@ class StateFile:
             )
             for statement in statements:
                 db.execute(statement)
+        self._replacing = False
 
     def _take_folder(self) -> None:
         if self._lock is not None:
@@ -203,7 +226,7 @@ class StateFile:
             if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
                 raise InputError(f"another program is using {self.path}; see --state-dir") from None
             raise
-        self._db = db
+        self._db, self._file = db, os.stat(self.path)
         return db
 
     def _degrade(self, error: Exception) -> None:

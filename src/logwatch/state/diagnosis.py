@@ -40,6 +40,7 @@ class StoredDiagnosis:
             "run/": (store.runs, records.RunRecord),
             "ranks/": (store.rank_maps, records.RankMapRecord),
             "incident/": (store.incidents, records.IncidentRecord),
+            "survived/": (store.survived, tuple[records.IncidentRecord, ...]),
             "node/": (store.nodes, records.NodeRecord),
             "log/": (store.logs, records.LogRecord),
         }
@@ -52,6 +53,8 @@ class StoredDiagnosis:
             store.rank_maps.load(json.decode(key, type=RunKey), rank_map)
         for _, incident in sorted(self._load(stored, "incident/", IncidentState), key=lambda each: each[1].onset):
             store.incidents.load(incident.subject, incident)
+        for key, survived in self._load(stored, "survived/", list[IncidentState]):
+            store.survived.load(json.decode(key, type=RunKey), survived)
         for name, node in self._load(stored, "node/", Node):
             store.nodes.load(name, node)
         for name, log in self._load(stored, "log/", LogContext):
@@ -93,6 +96,7 @@ class StoredDiagnosis:
             cut_off=list(record.cut_off),
             run_before=copy_as(record.run_before, RunId) if record.run_before else None,
             logs_before=copy_as(record.logs_before, list[LogContext]),
+            survived_before=copy_as(record.survived_before, list[IncidentState]),
             subjects=[
                 SavedSubject(
                     subject(saved), copy_as(saved.before, IncidentState) if saved.before else None, saved.after

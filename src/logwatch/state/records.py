@@ -129,6 +129,7 @@ class RuleRecord(_Record, frozen=True):
     blame: Literal["code", "environment", "capacity", "hardware", "network", "scheduler", "unknown"]
     action: _Action
     builtin_advice: bool = True
+    yields_to_hardware: bool = False
 
 
 class EvidenceRecord(_Record, frozen=True):
@@ -209,6 +210,9 @@ class AfterErrorRecord(_Record, frozen=True):
     handled: bool = False
     finished: bool = False
     finite_loss: bool = False
+    furthest: tuple[float, int] = (-1.0, -1)
+    went_further: bool = False
+    recurrences: int = 0
 
 
 class PublicationRecord(_Record, frozen=True):
@@ -240,6 +244,10 @@ class IncidentRecord(_Record, frozen=True):
     location: str | None = None
     last_step: int | None = None
     bad_losses: int = 0
+    signature: str = ""
+    is_repeat: bool = False
+    is_routine: bool = False
+    times_survived: int = 0
     only_if_failed: bool = False
     provisional: bool = False
 
@@ -342,6 +350,7 @@ class ProvisionalRecord(_Record, frozen=True):
     cut_off: tuple[str, ...] = ()
     run_before: RunIdRecord | None = None
     logs_before: tuple[LogRecord, ...] = ()
+    survived_before: tuple[IncidentRecord, ...] = ()
     subjects: tuple[SavedSubjectRecord, ...] = ()
     incidents: tuple[IncidentRecord, ...] = ()
 

@@ -22,6 +22,7 @@ RECORD_TYPES: dict[str, dict[str, Any]] = {
         "run": records.RunRecord,
         "ranks": records.RankMapRecord,
         "incident": records.IncidentRecord,
+        "survived": tuple[records.IncidentRecord, ...],
         "node": records.NodeRecord,
         "log": records.LogRecord,
         "provisional": records.ProvisionalRecord,

@@ -12,7 +12,7 @@ class Holding(NamedTuple, Generic[K]):
     owner: Hashable
     workload: Hashable
     worth: int = 0
-    """Within one owner's holdings, those of less worth go first."""
+    """What is worth nothing goes first, whoever holds it. After that it orders only one owner's own holdings."""
 
 
 def over_their_share(holdings: Iterable[Holding[K]], count: int) -> list[K]:
@@ -31,6 +31,6 @@ def over_their_share(holdings: Iterable[Holding[K]], count: int) -> list[K]:
     excess = []
     for rank, holding in ranked:
         in_owner[holding.owner] += 1
-        excess.append(((in_owner[holding.owner], rank), holding.key))
+        excess.append(((not holding.worth, in_owner[holding.owner], rank), holding.key))
     excess.sort(key=lambda entry: entry[0], reverse=True)
     return [key for _, key in excess[:count]]

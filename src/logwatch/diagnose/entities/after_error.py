@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import takewhile
 from typing import Literal
 
 from msgspec import Struct
@@ -47,6 +48,12 @@ class AfterError(Struct):
     """The program has said that it retries, skips or falls back."""
     finished: bool = False
     finite_loss: bool = False
+    furthest: tuple[float, int] = (-1.0, -1)
+    """The highest epoch and step so far."""
+    went_further: bool = False
+    """It has risen since the error last came. Ranks that flush the same steps as they die raise it only once."""
+    recurrences: int = 0
+    """How often the same error has come again after that."""
 
     def add_error(self, level: int) -> None:
         self.ordinary_lines, self.handled, self.finite_loss = 0, False, False
@@ -80,6 +87,8 @@ class AfterError(Struct):
                 self.fell_back = "to the start" if sum(position) <= sum(before) / 2 else "a little"
         if before or len(self.positions) < _MOST_SERIES:
             self.positions[series] = position
+        if position > self.furthest:
+            self.furthest, self.went_further = position, True
         if reading.loss is not None and math.isfinite(reading.loss):
             self.finite_loss = True
         # A dying process draws its bars once more, so the first sight of one shows nothing.
@@ -89,8 +98,13 @@ class AfterError(Struct):
             self.step_bytes += weight * (length + 1)
 
 
-def start_counting(opening: list[str], recent: list[str], patterns: Sequence[Regex]) -> tuple[AfterError, int | None]:
-    """Start from a log's first lines and those just before an error. Also return the last step that those show."""
+def start_counting(
+    opening: list[str], recent: list[str], introduction: str, patterns: Sequence[Regex]
+) -> tuple[AfterError, int | None]:
+    """Start from a log's first lines and those just before an error. Also return the last step that those show.
+
+    `introduction` is the logger's message above the error's traceback, if there is one.
+    """
     counts, last_step = AfterError(), None
     for text in recent:
         reading = _reading_in(text, tuple(patterns))
@@ -99,7 +113,9 @@ def start_counting(opening: list[str], recent: list[str], patterns: Sequence[Reg
             last_step = last_step if reading.step is None or reading.auxiliary else reading.step
     counts.silent_loops = list(counts.positions)
     counts.resumed = not counts.positions
-    bodies = [split_prefix(text)[1][:200] for text in opening if not _reading_in(text, tuple(patterns))]
+    counts.furthest = max(counts.positions.values(), default=counts.furthest)
+    start_up = takewhile(lambda text: not _reading_in(text, tuple(patterns)), opening)
+    bodies = [split_prefix(text)[1][:200] for text in start_up if text != introduction]
     # An indented line is no banner, but part of a report that the log began in the middle of.
     lines = [letters_of(body) for body in bodies if not body.startswith((" ", "\t"))]
     # A line that several ranks print is no banner either: a slow rank may print it after a fast one has failed.

@@ -25,6 +25,7 @@ class RuleSummary(Struct, frozen=True):
     blame: Blame
     action: Action
     builtin_advice: bool = True
+    yields_to_hardware: bool = False
 
 
 class Evidence(Struct):

@@ -65,6 +65,14 @@ class IncidentState(Struct):
     ranks: RankEvidence = field(default_factory=RankEvidence)
     after_error: AfterError = field(default_factory=AfterError)
 
+    signature: str = ""
+    """That of the error which opened it, by which a repeat is known."""
+    is_repeat: bool = False
+    """Its run has survived the same error before. If it does so again, this is only added to that one's count."""
+    is_routine: bool = False
+    """Its run has survived that error so often that it is taken to be caught."""
+    times_survived: int = 0
+
     only_if_failed: bool = False
     """Its log has had so many incidents that this one is published only if it fails."""
     provisional: bool = False

@@ -23,6 +23,7 @@ class Provisional(Struct):
     """The logs that have gone silent in the middle of a traceback."""
     run_before: RunId | None = None
     logs_before: list[LogContext] = []
+    survived_before: list[IncidentState] = []
     subjects: list[SavedSubject] = []
     incidents: list[IncidentState] = []
     """Every incident that the unfinished text may have changed or opened, as it is now."""

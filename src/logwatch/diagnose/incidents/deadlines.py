@@ -16,8 +16,6 @@ DECIDE_SECONDS = 60.0
 CLOSE_SECONDS = 900.0
 """NCCL's watchdog takes less than this to add its symptoms."""
 FORGET_SECONDS = 86400.0
-_RECOUNT_SECONDS = 10.0
-"""Counts that have changed are published after this long."""
 _DRAIN_SECONDS = 1.0
 """What is left in a pipe arrives this long after its writer has gone."""
 _FLUSH_SECONDS = 30.0
@@ -35,7 +33,7 @@ def restart_timers(store: Store, from_last_write: bool = False) -> None:
         if now is None:
             continue
         store.alarms.set(subject, now.watched)
-        store.recount_alarms.set(subject, now.watched + _RECOUNT_SECONDS)
+        store.recount_later(subject)
         run = store.run_of(subject)
         incident.error_at = run.clock(now) if run else now.watched
         if run and (activity := run.activity):

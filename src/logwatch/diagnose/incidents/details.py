@@ -9,6 +9,7 @@ from logwatch.diagnose.entities.log import LogContext
 from logwatch.diagnose.entities.node import HARDWARE_MAY_CAUSE
 from logwatch.diagnose.entities.peers import add_rank
 from logwatch.diagnose.incidents.root_cause import LOST_PEER, strength
+from logwatch.diagnose.incidents.survival import FEW_LINES
 from logwatch.model.batch import Line
 from logwatch.model.process import Process
 from logwatch.parse.announcements import carries_on
@@ -49,7 +50,8 @@ def start_from_root(
         return  # Any step will end it, so what came before does not matter; and healthy jobs are full of these.
     incident.bad_losses = int(error.is_bad_loss)
     before = [*log.recent, text] if incident.bad_losses else log.recent
-    incident.after_error, last_step = start_counting(log.opening, before, patterns)
+    introduction = error.trace.introduction if error.trace else ""
+    incident.after_error, last_step = start_counting(log.opening, before, introduction, patterns)
     incident.last_step = incident.last_step if last_step is None else last_step
     incident.ranks.world_size = incident.ranks.world_size or stated_world_size([*log.opening, *log.recent])
     just_finished = log.finished_at is not None and root.index - log.finished_at <= _SHUTDOWN_LINES
@@ -87,7 +89,7 @@ def add_lesser_error(incident: IncidentState, error: ErrorLine, patterns: Sequen
 def add_frame(incident: IncidentState, trace: Trace) -> None:
     if trace.innermost_first:
         incident.location = incident.location or trace.location  # faulthandler prints the stack after the signal.
-    elif trace.level > WARNING:
+    elif trace.level > WARNING and not incident.is_routine:
         incident.after_error.handled = False  # Whatever the program said, it has not coped.
 
 
@@ -122,10 +124,16 @@ def count_error(incident: IncidentState, error: ErrorLine) -> None:
         incident.level = level
     if error.origin.source == incident.root.origin.source:
         after = incident.after_error
+        if after.went_further and error.signature == incident.signature:
+            # A script that is started again, and resumes, also gets further each time. But it says more first.
+            after.recurrences += level < UNCAUGHT or after.ordinary_lines < FEW_LINES
+            after.went_further = False
         after.add_error(level)
         after.finished &= rule.role == "symptom" or level <= LOGGED or bool(trace and trace.in_worker)
         if level == LOGGED and not trace and not incident.confirmed and incident.bad_losses < LASTING_NAN:
             after.handled = carries_on(line.text)
+        if incident.is_routine and trace and trace.frames and incident.level < UNCAUGHT:
+            after.handled = True
 
 
 def add_reports(

@@ -7,7 +7,7 @@ from logwatch.diagnose.entities.evidence import evidence_of
 from logwatch.diagnose.entities.incident import LASTING_NAN, IncidentState
 from logwatch.diagnose.entities.log import LogContext
 from logwatch.diagnose.entities.run import Run
-from logwatch.diagnose.incidents import details, lifecycle
+from logwatch.diagnose.incidents import details, lifecycle, repeats
 from logwatch.diagnose.incidents.root_cause import displaces
 from logwatch.diagnose.incidents.survival import Sequel, sequel_of
 from logwatch.diagnose.store import Store
@@ -21,7 +21,7 @@ from logwatch.rulebook.formats import LineFormat
 from logwatch.support.regex import Regex
 
 MOST_SURVIVED = 100
-"""After this many incidents in one log, only those that fail are published."""
+"""After this many different errors in one log, only those that fail are published."""
 
 
 class Folder:
@@ -48,6 +48,8 @@ class Folder:
         self._store.note_error(incident)
         details.count_error(incident, error)
         uncaught_cause = error.level == UNCAUGHT and error.rule.role == "cause" and not incident.root.importing
+        if uncaught_cause and incident.is_repeat and error.signature == incident.signature:
+            return  # It looked just as uncaught the last time.
         if not incident.confirmed and (error.level == FATAL or uncaught_cause or incident.bad_losses == LASTING_NAN):
             lifecycle.fail(self._store, incident)
 
@@ -96,6 +98,8 @@ class Folder:
         position = log.origin.source, log.generation, error.line.index
         id = digest(self._host, f"{run.id.workload}\n{run.id.attempt}", position, log.opening, error.line.text)
         incident = lifecycle.open_incident(self._store, id, evidence_of(error, log.context()), run.id, seen)
-        log.incidents += 1
+        incident.signature = error.signature
+        repeats.recognise(self._store, run.id.key, incident)
+        log.incidents += not incident.is_repeat
         incident.only_if_failed = log.incidents > MOST_SURVIVED
         return incident

@@ -8,6 +8,7 @@ from typing import Literal
 from logwatch.diagnose.entities.evidence import Evidence
 from logwatch.diagnose.entities.incident import IncidentState, Phase
 from logwatch.diagnose.entities.node import Device
+from logwatch.diagnose.incidents import repeats
 from logwatch.diagnose.incidents.culprit import find_culprit
 from logwatch.diagnose.incidents.survival import was_survived
 from logwatch.diagnose.store import Store
@@ -58,6 +59,7 @@ def apply(store: Store, incident: IncidentState, event: Event) -> None:
         store.recount(incident)
     if phase == "recovered":
         _release(store, incident)
+        repeats.add_survived(store, incident)
 
 
 def fail(store: Store, incident: IncidentState, confirmed: bool = True) -> None:

@@ -2,8 +2,9 @@
 
 from logwatch.diagnose.entities.evidence import Evidence, RuleSummary
 from logwatch.diagnose.entities.incident import IncidentState
+from logwatch.model.incident import urgency
 from logwatch.parse.errors import ErrorLine
-from logwatch.parse.levels import UNCAUGHT
+from logwatch.parse.levels import UNCAUGHT, WARNING
 from logwatch.rulebook import Rule
 
 STALL = 0
@@ -18,6 +19,8 @@ MASKING_CAUSE = 300
 """A library's status, which often hides an earlier fault."""
 CAUSE = 400
 ASSERTION = 500
+SITE_RULE = 550
+"""A user's rule that states no priority."""
 HARDWARE = 600
 _NOT_CAUSED_BY_TIMEOUT = ("gpu_hardware", "scheduler", "collective_timeout")
 
@@ -32,8 +35,10 @@ def strength(rule: Rule | RuleSummary) -> int:
         return EXCEPTION
     if priority < 50:
         return MASKING_CAUSE
-    if rule.category == "gpu_hardware" or priority >= 90:
+    if rule.category == "gpu_hardware":
         return HARDWARE
+    if priority >= 90:
+        return SITE_RULE if rule.yields_to_hardware else HARDWARE
     return CAUSE if priority < 70 else ASSERTION
 
 
@@ -50,9 +55,11 @@ def displaces(error: ErrorLine, incident: IncidentState) -> bool:
     if same_file and _is_in_chain(error, root):
         return _wins_in_chain(rule, old)
     new_strength, old_strength = strength(rule), strength(old)
+    if new_strength == old_strength == HARDWARE and rule.category == old.category:
+        return urgency(rule.action) > urgency(old.action)
     if new_strength <= old_strength:
         return False
-    if new_strength >= HARDWARE:
+    if new_strength >= SITE_RULE:
         return True
     if rule.category == "scheduler" and rule.severity == "info" and old.category != "scheduler":
         # A job that has hung or crashed is cancelled in the end.
@@ -62,6 +69,14 @@ def displaces(error: ErrorLine, incident: IncidentState) -> bool:
         return not _follows_from(error, root, launcher_reported)
     # Files come in no order, so this one's error may be from long before, and have been survived.
     return not (error.level < UNCAUGHT <= root.level and old.role != "symptom")
+
+
+def is_new_fault(error: ErrorLine, incident: IncidentState) -> bool:
+    """Whether an error says something that whoever closed the incident cannot have known."""
+    rule, old = error.rule, incident.root.rule
+    if rule.role == "symptom" or error.level <= WARNING:
+        return False
+    return displaces(error, incident) or (rule.role == "cause" and rule.category != old.category)
 
 
 def _is_in_chain(error: ErrorLine, root: Evidence) -> bool:

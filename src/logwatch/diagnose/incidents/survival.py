@@ -4,6 +4,7 @@ from typing import Literal
 
 from logwatch.diagnose.entities.after_error import START_UP_LINES, UNRELATED_LINES
 from logwatch.diagnose.entities.incident import IncidentState
+from logwatch.diagnose.incidents.repeats import ROUTINE_AFTER
 from logwatch.diagnose.incidents.root_cause import BARE_SUMMARY, NAMED_SYMPTOM, strength
 from logwatch.parse.errors import ErrorLine
 from logwatch.parse.levels import FATAL, LOGGED, PRINTED, UNCAUGHT, WARNING
@@ -46,6 +47,9 @@ def _sequel_of_error(incident: IncidentState) -> Sequel | None:
         if reported or (moving and (after.banner_repeated or fell_back == "to the start")):
             return "rerun"
         return "rerun" if after.step_bytes > _BUFFER_BYTES else "perhaps rerun"
+    recurs = incident.is_routine or after.recurrences + 1 >= ROUTINE_AFTER
+    if recurs and after.went_further and (level < UNCAUGHT or (level < FATAL and after.ordinary_lines < FEW_LINES)):
+        return "went on"
     if level == LOGGED or (incident.root.importing and level < FATAL):
         if after.advances >= 2 or after.finished or after.ordinary_lines >= _LONG_WAY:
             return "went on"
@@ -71,6 +75,8 @@ def lived_to_see(incident: IncidentState, error: ErrorLine) -> bool:
         return error.level > WARNING and not (bare_summary and between == 0)
     if incident.may_be_over or incident.bad_losses:
         return False
+    if incident.is_routine and incident.after_error.handled:
+        return error.signature != incident.signature
     if error.origin.source != root.origin.source or rule.id == root.rule.id:
         return False
     if (rule.role == "symptom" and strength(rule) < NAMED_SYMPTOM) or rule.category == "collective_timeout":
@@ -88,6 +94,8 @@ def was_survived(incident: IncidentState) -> bool:
         return True
     if incident.bad_losses or after.banner_repeated or incident.looks_uncaught:
         return False
+    if incident.is_repeat and after.went_further:
+        return True
     return after.handled or after.finished or (incident.root.importing and after.ordinary_lines >= UNRELATED_LINES)
 
 

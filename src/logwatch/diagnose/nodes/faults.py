@@ -5,6 +5,7 @@ from collections import OrderedDict
 from logwatch.diagnose.entities.incident import IncidentState
 from logwatch.diagnose.entities.node import GPU_ERRORS, HARDWARE_MAY_CAUSE, Fault, Node
 from logwatch.diagnose.store import Store
+from logwatch.model.incident import urgency
 from logwatch.model.process import Process, short_host
 
 _WINDOW_SECONDS = 120
@@ -24,7 +25,7 @@ class Faults:
         """Record a fault, and revise the incidents that it explains, closed ones too."""
         name, nodes = short_host(host), self._store.nodes
         node = nodes.get(name) or Node(name)
-        if any(old.pci == fault.pci and old.stamp.distance(fault.stamp) < _SAME_FAULT_SECONDS for old in node.faults):
+        if any(_adds_nothing(fault, old) for old in node.faults):
             return
         node.faults = [*node.faults[1 - _FAULTS_PER_NODE :], fault]
         nodes.put(name, node)
@@ -41,7 +42,13 @@ class Faults:
         if self._store.now and len(self._waiting) > _MOST_WAITING:
             self._waiting.popitem(last=False)
         node = self._store.nodes.get(short_host(culprit.host))
-        return next((fault for fault in node.faults if _explains(fault, incident, culprit)), None) if node else None
+        explaining = (fault for fault in (node.faults if node else ()) if _explains(fault, incident, culprit))
+        return max(explaining, key=lambda fault: urgency(fault.action), default=None)
+
+
+def _adds_nothing(fault: Fault, old: Fault) -> bool:
+    same_burst = old.pci == fault.pci and old.stamp.distance(fault.stamp) < _SAME_FAULT_SECONDS
+    return same_burst and urgency(fault.action) <= urgency(old.action)
 
 
 def _explains(fault: Fault, incident: IncidentState, culprit: Process) -> bool:

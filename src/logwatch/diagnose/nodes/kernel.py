@@ -8,7 +8,8 @@ from logwatch.diagnose.incidents import lifecycle
 from logwatch.diagnose.incidents.root_cause import strength
 from logwatch.diagnose.nodes.faults import Faults
 from logwatch.diagnose.store import Store
-from logwatch.model.batch import Line
+from logwatch.model.batch import Line, Origin
+from logwatch.model.incident import urgency
 from logwatch.model.process import Process, short_host
 from logwatch.model.run import digest
 from logwatch.parse import kernel
@@ -23,7 +24,6 @@ _BURST_LINES = 100
 """This stands in for the time in text that shows none."""
 _EXPLAINED_LINES = 20
 _MOST_UUIDS = 256
-_URGENCY = {"drain_node": 2, "reset_gpu": 1}
 _GPU_CATEGORIES = ("gpu_hardware", "illegal_access")
 
 
@@ -79,7 +79,7 @@ class KernelReader:
             incident = store.incidents.get(self._key(log, line, "storage"))
             if incident and kernel.is_about_nfs(incident.root.text):
                 lifecycle.apply(store, incident, "recovery")
-        elif log.origin.trust != "kernel":  # The boot id tells us of our own kernel's boots.
+        elif not _is_own_kernel(log.origin):  # The boot id tells us of our own kernel's boots.
             host = self._key(log, line, "")[:3]
             for subject, incident in list(store.incidents.rows.items()):
                 if incident.device and subject[:3] == host:
@@ -100,7 +100,7 @@ class KernelReader:
         here = short_host(self._own_host or "")
         for incident in list(store.incidents.rows.values()) if node.boot_id else ():
             root = incident.root
-            if incident.device and (root.origin.trust == "kernel" or short_host(root.process.host or here) == here):
+            if incident.device and (_is_own_kernel(root.origin) or short_host(root.process.host or here) == here):
                 lifecycle.end(store, incident, "repair")
         node.boot_id = boot_id
         store.nodes.put(THIS_NODE, node)
@@ -157,16 +157,22 @@ class KernelReader:
             self._faults.add(process.host, fault)
 
     def _host(self, log: LogContext, line: Line) -> str | None:
-        if log.origin.trust == "kernel":
-            return log.origin.host or self._own_host
-        return kernel.syslog_host(line.text) or log.origin.host
+        if _is_own_kernel(log.origin):
+            return log.origin.host
+        named = kernel.syslog_host(line.text) or log.origin.host
+        return named or self._own_host if log.origin.trust == "kernel" else named
 
     def _key(self, log: LogContext, line: Line, name: str) -> DeviceKey:
         return DeviceKey(*log.origin.key, self._host(log, line) or "", name)
 
 
+def _is_own_kernel(origin: Origin) -> bool:
+    """A log that is only declared to be a kernel's may be gathered from many hosts."""
+    return origin.trust == "kernel" and origin.host is not None
+
+
 def _gravity(rule: Rule | RuleSummary) -> tuple[bool, int, int]:
-    return rule.category == "gpu_hardware" and rule.role == "cause", strength(rule), _URGENCY.get(rule.action, 0)
+    return rule.category == "gpu_hardware" and rule.role == "cause", strength(rule), urgency(rule.action)
 
 
 def _same_burst(incident: IncidentState, line: Line, clock: float | None) -> bool:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from logwatch.diagnose.entities.pace import Pace
 from logwatch.diagnose.entities.run import Activity, Run
-from logwatch.diagnose.incidents import lifecycle
+from logwatch.diagnose.incidents import lifecycle, repeats
 from logwatch.diagnose.incidents.survival import Sequel
 from logwatch.diagnose.store import Store
 from logwatch.model.batch import Line, Origin
@@ -67,6 +67,7 @@ def start_rerun(store: Store, run: Run, relaunched: bool = False) -> None:
     if incident := run.incident:
         harmless = not incident.confirmed and incident.level <= WARNING
         lifecycle.end(store, incident, "recovery" if harmless else "rerun")
+    repeats.forget(store, run.id.key)
     # Without a launcher's line, the new run has printed where its ranks are before we could tell that it was new.
     if relaunched:
         store.rank_maps.remove(run.id.key)
@@ -108,6 +109,7 @@ def end_run(store: Store, key: RunKey, event: lifecycle.Event) -> None:
         lifecycle.end(store, run.incident, event)
     if store.latest_runs.get(key[:2]) is run:
         del store.latest_runs[key[:2]]
+    repeats.forget(store, key)
     store.runs.remove(key)
     store.rank_maps.remove(key)
     store.provisional.remove(key)
