@@ -25,6 +25,7 @@ FORMS = {
     "colour": LOG.replace(b"device-side", b"\x1b[31mdevice\x1b[0m-side"),
     "NULs and invalid UTF-8": b"\0\0\xff" + LOG.replace(b"CUDA", b"CU\0DA"),
     "after a huge progress line": b"\r 1%|#| 1/9" * 310_000 + LOG,
+    **{f"after {size} NULs": bytes(size) + LOG for size in (1, 2, 30, 100)},
     "UTF-8 BOM": b"\xef\xbb\xbf" + LOG,
     **{
         name: LOG.decode().replace("\n", "\r\n").encode(name) for name in ("utf-16", "utf-16-le", "utf-16-be", "utf-32")

@@ -4,15 +4,10 @@ import codecs
 import io
 import zlib
 from collections.abc import Iterator
+from json import detect_encoding
 from typing import Protocol
 
 _CHUNK = 64 * 1024
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 _UNSUPPORTED = {b"\xfd7zXZ\0": "xz", b"BZh9": "bzip2", b"PK\3\4": "zip", b"\x04\x22\x4d\x18": "lz4"}
 
 
@@ -106,18 +101,6 @@ def _transcode(stream: Readable, encoding: str) -> Iterator[bytes]:
     yield decoder.decode(b"", final=True).encode()
 
 
-def _wide_encoding(start: bytes) -> str | None:
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if start.startswith(mark):
-            return encoding
-    even, odd = start[0::2], start[1::2]
-    if len(start) >= 8 and all(even) and odd.count(0) > 0.7 * len(odd):
-        return "utf-16-le"
-    if len(start) >= 8 and all(odd) and even.count(0) > 0.7 * len(even):
-        return "utf-16-be"
-    return None
-
-
 def _sniff(stream: Readable) -> tuple[bytes, Readable]:
     start = read_up_to(stream, 64)
     return start, _Rewound(start, stream)
@@ -146,5 +129,7 @@ def as_utf8(stream: Readable) -> Readable:
     start, stream = _sniff(stream)
     if (unpacked := _decompress(start, stream)) is not None:
         start, stream = _sniff(unpacked)
-    encoding = _wide_encoding(start)
-    return _Chunks(_transcode(stream, encoding)) if encoding else stream
+    encoding = detect_encoding(start)
+    # A UTF-8 log may start with binary junk, or with the NULs that truncation leaves, and must be read as it is.
+    wide = encoding in ("utf-16", "utf-32") or (encoding.startswith("utf-16") and start.count(0) > len(start) / 3)
+    return _Chunks(_transcode(stream, encoding)) if wide else stream

@@ -1,10 +1,10 @@
 """YAML to a tree of text that remembers its line numbers. Hostile input is refused before it costs anything."""
 
-import codecs
 from typing import Any, TypeAlias
 
 import yaml
 
+from logwatch.support.encoding import decode_text
 from logwatch.support.errors import InputError
 
 MAX_BYTES = 4 << 20
@@ -13,12 +13,6 @@ MAX_VALUES = 500_000
 """Counted with every alias expanded, as is the total length of the text."""
 
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 class Mapping(dict[str, "Node"]):
@@ -40,7 +34,7 @@ Node: TypeAlias = Mapping | Sequence | str | None
 def read_tree(data: bytes, name: str) -> Node:
     if len(data) > MAX_BYTES:
         raise InputError(f"{name}: larger than the limit of {MAX_BYTES >> 20} MiB")
-    text = _decode(data, name)
+    text = decode_text(data).replace("\r\n", "\n").replace("\r", "\n")
     try:
         return _Builder(text, name).document()
     except yaml.MarkedYAMLError as error:
@@ -48,19 +42,6 @@ def read_tree(data: bytes, name: str) -> Node:
     except yaml.reader.ReaderError as error:
         line = text.encode()[: error.position].count(b"\n") + 1
         raise InputError(f"{name}:{line}: holds a control character; is this a text file?") from None
-
-
-def _decode(data: bytes, name: str) -> str:
-    encoding = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), "utf-8-sig")
-    if encoding == "utf-8-sig" and len(data) > 1 and (data[0] == 0) != (data[1] == 0):
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        if encoding != "utf-8-sig":
-            raise InputError(f"{name}: is not valid {encoding.upper()}; save it as UTF-8") from None
-        text = data.decode("cp1252", "replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _explain(error: yaml.MarkedYAMLError, text: str, name: str) -> str:
