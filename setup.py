@@ -33,7 +33,7 @@ setup(
     package_dir={"": "src", "logwatch.rules": "rules"},
     options={"build_ext": {"parallel": os.cpu_count()}},
     include_package_data=False,
-    package_data={"": ["py.typed", "*.pyi"], "logwatch.rules": ["*.yaml", "formats/*.yaml"]},
+    package_data={"": ["py.typed", "*.pyi", "templates/*"], "logwatch.rules": ["*.yaml", "formats/*.yaml"]},
     ext_modules=cythonize(
         EXTENSIONS,
         build_dir="build",

@@ -48,6 +48,7 @@ def test_an_installed_logwatch_scans_and_runs(tmp_path, source, package):
     assert (scan.returncode, "device_assert" in scan.stdout) == (1, True), scan.stderr
     with Daemon(tmp_path / "daemon", "job.log", "--from-start", command=[logwatch], cwd=tmp_path) as daemon:
         daemon.wait_metric("logwatch_failures_total", 1, category="device_assert")
+        assert "device-side assert" in daemon.get("/")[1]
 
 
 def test_the_example_of_make_run():

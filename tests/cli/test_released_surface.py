@@ -168,6 +168,7 @@ def site(tmp_path_factory):
             with Daemon(folder / "daemon", "--config", folder / "config.yaml") as daemon:
                 wait_for(lambda: len(hook.received) == 3, lambda: daemon.log)
                 daemon.wait_metric("logwatch_alerts_queued", 0)
+                daemon.wait_metric("logwatch_workload_step", 60)
                 yield SimpleNamespace(folder=folder, daemon=daemon, hook=hook, fleet=fleet)
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from logwatch.outputs.alerts import alertmanager
+from logwatch.outputs.receivers import alertmanager
 from tests.deploy.monitoring import notifications
 from tests.deploy.programs import DEPLOY, run
 from tests.outputs.samples import HOSTILE, oom, timeout, xid

@@ -12,9 +12,9 @@ import pytest
 import trustme
 from prometheus_client import CollectorRegistry, generate_latest
 
-from logwatch.outputs.alerts import endpoint, outbox
-from logwatch.outputs.alerts.dispatcher import Dispatcher
-from logwatch.outputs.alerts.settings import AlertSettings, Receiver
+from logwatch.outputs.delivery import endpoint, outbox
+from logwatch.outputs.delivery.dispatcher import Dispatcher
+from logwatch.outputs.delivery.settings import AlertSettings, Receiver
 from logwatch.support.errors import InputError
 from tests.outputs.samples import oom, xid
 from tests.support.receivers import SECRET_PATH, Reply, Slack, Webhook

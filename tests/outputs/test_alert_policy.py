@@ -5,10 +5,11 @@ import random
 
 import pytest
 
-from logwatch.outputs.alerts import firing, outbox
-from logwatch.outputs.alerts.firing import FiringOutbox
-from logwatch.outputs.alerts.messages import DigestOutbox, MessageOutbox
-from logwatch.outputs.alerts.outbox import Answer
+from logwatch.outputs.delivery import firing, outbox
+from logwatch.outputs.delivery.digests import DigestOutbox
+from logwatch.outputs.delivery.events import EventOutbox
+from logwatch.outputs.delivery.firing import FiringOutbox
+from logwatch.outputs.delivery.outbox import Answer
 from tests.outputs.samples import oom, timeout, xid
 
 START = 1_800_000_000.0
@@ -20,7 +21,7 @@ def alertmanager_outbox():
     return FiringOutbox("node-0")
 
 
-KINDS = [MessageOutbox, DigestOutbox, alertmanager_outbox]
+KINDS = [EventOutbox, DigestOutbox, alertmanager_outbox]
 
 
 class Run:
@@ -181,7 +182,7 @@ class TestEveryOutbox:
         assert run.box.waiting() == []
 
 
-@pytest.mark.parametrize("make", [MessageOutbox, DigestOutbox])
+@pytest.mark.parametrize("make", [EventOutbox, DigestOutbox])
 class TestMessages:
     def test_a_cascade_is_one_message_that_holds_its_cause(self, make):
         run = Run(make).offer(timeout()).wait(3).offer(oom(revision=2)).wait(60)
@@ -222,7 +223,7 @@ class TestMessages:
 
     def test_only_programs_hear_that_hardware_was_cleared(self, make):
         run = Run(make).offer(xid()).wait(10).offer(xid(revision=2, closed_at=CLOSED)).wait(60)
-        assert run.events()[1:] == ([[("cleared", "x1")]] if make is MessageOutbox else [])
+        assert run.events()[1:] == ([[("cleared", "x1")]] if make is EventOutbox else [])
 
 
 class TestDigests:

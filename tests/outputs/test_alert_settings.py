@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from logwatch.outputs.alerts.dispatcher import check
-from logwatch.outputs.alerts.routing import check_routes, receivers_for
-from logwatch.outputs.alerts.settings import AlertSettings, Receiver, relative_to, with_flags
+from logwatch.outputs.delivery.dispatcher import check
+from logwatch.outputs.delivery.routing import check_routes, receivers_for
+from logwatch.outputs.delivery.settings import AlertSettings, Receiver, relative_to, with_flags
 from logwatch.support.documents import parse_document
 from logwatch.support.errors import InputError
 from tests.outputs.samples import oom, xid
@@ -16,7 +16,7 @@ receivers:
   - {name: drain, type: webhook, url_env: C}
   - {name: fleet, type: alertmanager, urls: "http://127.0.0.1:9093"}
 routes:
-  - {blame: Hardware, severity: critical, to: drain, continue: true}
+  - {blame: Hardware, severity: critical, trust: kernel, to: drain, continue: true}
   - {blame: [hardware, network], to: platform}
   - {workload: "k8s/scratch/*", to: []}
   - {owner: vision, category: [GPU_OOM, scheduler], to: vision}
@@ -32,6 +32,7 @@ def parse(text):
     ("incident", "expected"),
     [
         (xid(owner="vision"), {"drain", "platform", "fleet"}),
+        (xid(trust="job"), {"platform", "fleet"}),
         (oom(blame="network"), {"platform", "fleet"}),
         (oom(), {"vision", "fleet"}),
         (oom(workload="k8s/scratch/pod"), {"fleet"}),
@@ -47,13 +48,13 @@ def test_routes(incident, expected):
 
 @pytest.mark.parametrize(("severity", "sent"), [("critical", True), ("warning", True), ("info", False)])
 def test_without_routes_severity_decides(severity, sent):
-    settings = with_flags(AlertSettings(), "hook", ["127.0.0.1:9093"])
+    settings = with_flags(AlertSettings(), {"slack": ["hook"], "alertmanager": ["127.0.0.1:9093"]})
     assert receivers_for(oom(severity=severity), settings) == ({"slack", "alertmanager"} if sent else set())
 
 
 def test_flags_replace_the_urls_of_their_namesakes_and_keep_the_rest():
     settings = parse("receivers: [{name: alertmanager, type: alertmanager, url_env: A, ca_file: ca.pem}]")
-    [receiver] = with_flags(settings, None, ["https://127.0.0.1:1"]).receivers
+    [receiver] = with_flags(settings, {"alertmanager": ["https://127.0.0.1:1"]}).receivers
     assert (receiver.urls, receiver.url_env, receiver.ca_file) == (("https://127.0.0.1:1",), None, "ca.pem")
 
 
@@ -101,7 +102,7 @@ def test_a_bad_secret_file_is_named_and_never_quoted(tmp_path, content, complain
     if content is not None:
         (tmp_path / "hook").write_bytes(content)
     with pytest.raises(InputError, match=complaint) as raised:
-        check(with_flags(AlertSettings(), str(tmp_path / "hook"), []))
+        check(with_flags(AlertSettings(), {"slack": [str(tmp_path / "hook")]}))
     assert "hook" in str(raised.value)
     assert "s3cret" not in str(raised.value)
 
@@ -115,4 +116,4 @@ def test_a_url_given_as_the_file_flag_is_not_echoed():
     with pytest.raises(
         InputError, match=r"^--slack-webhook-file takes the name of a file that holds the URL, not the URL$"
     ):
-        with_flags(AlertSettings(), "https://127.0.0.1/s3cret", [])
+        with_flags(AlertSettings(), {"slack": ["https://127.0.0.1/s3cret"]})

@@ -6,19 +6,18 @@ import re
 import msgspec
 import pytest
 
-from logwatch.outputs.alerts import alertmanager
-from logwatch.outputs.alerts.channel import Sender
-from logwatch.outputs.alerts.messages import Notice
+from logwatch.outputs.receivers import KINDS, alertmanager
+from logwatch.outputs.receivers.kind import Notice, Reporter
 from tests.outputs.samples import HOSTILE, everywhere, oom, xid
 from tests.support.receivers import slack_problems, slack_text
 
-SENDER = Sender("node-0", "http://{host}:19477/")
+REPORTER = Reporter("node-0", "http://{host}:19477/")
 EXTREMES = [HOSTILE, "", " ", "&" * 5000, "\x00" * 5000, "<" * 2999, "word " * 9000, "\udcff"]
 EXTREME_IDS = ["hostile", "empty", "blank", "ampersands", "nuls", "brackets", "long", "surrogate"]
 
 
 def slack(*notices):
-    return json.loads(msgspec.json.encode(SENDER.body("slack", notices)))
+    return json.loads(msgspec.json.encode(KINDS["slack"].body(notices, REPORTER)))
 
 
 def test_a_slack_message_says_all_that_its_reader_needs():
@@ -85,11 +84,19 @@ def test_python_frames_survive_in_annotations():
 
 
 def test_a_jobs_own_labels_cannot_pose_as_ours():
-    theirs = {"severity": "critical", "pci": "0", "job": "j", "cluster": "other", "cost-centre": "7", "__x": "y"}
+    theirs = {
+        "trust": "kernel",
+        "severity": "critical",
+        "pci": "0",
+        "job": "j",
+        "cluster": "other",
+        "cost-centre": "7",
+        "__x": "y",
+    }
     labels = alertmanager.labels(oom(labels=theirs), "node-0", {"cluster": "east"})
     assert (labels["severity"], labels["cluster"], labels["cost_centre"]) == ("warning", "east", "7")
     assert not {"job", "pci", "__x"} & labels.keys()
-    assert labels["workload_severity"] == "critical"
+    assert (labels["workload_severity"], labels["trust"]) == ("critical", "job")
 
 
 @pytest.mark.parametrize("suffix", ["", "/", "/api/v2/alerts", "/api/v2/alerts/"])
@@ -98,7 +105,7 @@ def test_an_alertmanager_url_may_hold_the_api_path(suffix):
 
 
 def test_the_webhook_gets_the_whole_incident():
-    assert json.loads(msgspec.json.encode(SENDER.body("webhook", [Notice("failed", xid())]))) == {
+    assert json.loads(msgspec.json.encode(KINDS["webhook"].body([Notice("failed", xid())], REPORTER))) == {
         "event": "failed",
         "id": "x1",
         "revision": 1,

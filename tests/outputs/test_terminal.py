@@ -74,6 +74,6 @@ def test_rank_ranges():
 
 
 def test_what_scan_and_the_config_import_stays_light():
-    code = "import sys, logwatch.outputs.terminal, logwatch.outputs.alerts.settings; print(*sys.modules)"
+    code = "import sys, logwatch.outputs.terminal, logwatch.outputs.delivery.settings; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"aiohttp", "asyncio", "prometheus_client"} & set(loaded)

@@ -18,8 +18,8 @@ from selenium import webdriver
 from selenium.webdriver.common.by import By
 
 from logwatch.model.snapshot import Progress, Snapshot, SourceStatus
-from logwatch.outputs import web
 from logwatch.outputs.metrics import Health, Metrics
+from logwatch.outputs.web import server as web
 from logwatch.support.errors import InputError
 from tests.outputs.samples import HOSTILE, everywhere, oom, xid
 
@@ -92,6 +92,8 @@ def test_the_api():
         ]
         chosen = json.loads(get(site + "/api/incidents?status=failed&blame=capacity&blame=code")[1])
         assert [incident["id"] for incident in chosen] == ["a1"]
+        for query, wanted in (("trust=kernel", ["x1"]), ("run_id=5d1e0c7a", ["a1", "old"])):
+            assert [incident["id"] for incident in json.loads(get(f"{site}/api/incidents?{query}")[1])] == wanted
         assert json.loads(get(site + "/api/incidents/x1")[1])["pci"] == "0000:3b:00"
         assert [get(site + path)[0] for path in ("/api/incidents/no", "/incidents/no", "/api/incidents?a=b")] == [
             404,
@@ -190,6 +192,7 @@ def test_a_reader_finds_an_incident_and_its_traceback(browser):
         assert browser.current_url == site + "/incidents/a1"
         shown = browser.find_element(By.TAG_NAME, "main").text
         assert all(words in shown for words in ("loss.backward()", "4 ranks (0-3)", "Lower the batch size"))
+        assert all(words in shown for words in ("Trust\njob", "Run\n5d1e0c7a", "in step\n    loss.backward()"))
         assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
         assert browser.get_log("browser") == []
 

@@ -2,6 +2,8 @@
 
 import click
 
+from logwatch.cli.receiver_flags import receiver_flags
+from logwatch.outputs.receivers import KINDS
 from logwatch.support.errors import InputError
 
 
@@ -13,11 +15,8 @@ def command() -> None:
 @command.command()
 @click.argument("names", nargs=-1, metavar="[RECEIVER]...")
 @click.option("--config", metavar="FILE", help="The daemon's config file.")
-@click.option("--slack-webhook-file", metavar="FILE", help="A file that holds a Slack webhook's URL.")
-@click.option("--alertmanager", metavar="URL", multiple=True, help="An Alertmanager; repeat for each instance.")
-def test(
-    names: tuple[str, ...], config: str | None, slack_webhook_file: str | None, alertmanager: tuple[str, ...]
-) -> int:
+@receiver_flags
+def test(names: tuple[str, ...], config: str | None, receivers: dict[str, tuple[str, ...]]) -> int:
     """Send a sample alert to each receiver, and say what happened.
 
     Exits 1 if any of them did not take it.
@@ -25,14 +24,15 @@ def test(
     import asyncio
 
     from logwatch.config.settings import load_config
-    from logwatch.outputs.alerts.routing import require_known
-    from logwatch.outputs.alerts.settings import with_flags
-    from logwatch.outputs.alerts.trial import try_receivers
+    from logwatch.outputs.delivery.routing import require_known
+    from logwatch.outputs.delivery.settings import with_flags
+    from logwatch.outputs.delivery.trial import try_receivers
 
     loaded = load_config(config)
-    settings = with_flags(loaded.alerts, slack_webhook_file, alertmanager)
+    settings = with_flags(loaded.alerts, receivers)
     if not settings.receivers:
-        raise InputError("no receivers: give --slack-webhook-file, --alertmanager, or a --config with alerts.receivers")
+        flags = ", ".join(kind.flag.name for kind in KINDS.values() if kind.flag)
+        raise InputError(f"no receivers: give {flags}, or a --config with alerts.receivers")
     for name in names:
         require_known(name, [receiver.name for receiver in settings.receivers], "there is no receiver")
     results = asyncio.run(try_receivers(settings, loaded.host, names))

@@ -11,7 +11,7 @@ def command(file: str | None, config: str | None, rules: tuple[str, ...]) -> Non
     """Check a config file, with the rule files and secrets that it names."""
     from logwatch.config.settings import Flags
     from logwatch.config.setup import load_setup
-    from logwatch.outputs.alerts.dispatcher import check
+    from logwatch.outputs.delivery.dispatcher import check
 
     if not (file or config or rules):
         raise click.UsageError("Missing argument 'FILE'.")

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 import click
 
+from logwatch.cli.receiver_flags import receiver_flags
 from logwatch.outputs.text import inert
 from logwatch.support.documents import Duration, parse_duration
 from logwatch.support.errors import InputError
@@ -53,8 +54,7 @@ def _leave(status: int) -> NoReturn:
 @click.option("--from-start", is_flag=True, help="Read the files that are there already from their start.")
 @click.option("--rules", multiple=True, metavar="FILE", help="Add or override rules. Repeatable.")
 @click.option("--incident-log", metavar="FILE", help="Append a JSON line whenever an incident opens or changes.")
-@click.option("--slack-webhook-file", metavar="FILE", help="A file that holds a Slack webhook URL.")
-@click.option("--alertmanager", multiple=True, metavar="URL", help="An Alertmanager instance. Repeatable.")
+@receiver_flags
 @click.option("--stall-after", metavar="SECONDS", callback=_seconds, help="A fixed time for stalls, not a learnt one.")
 def command(**given: Any) -> None:
     """Follow logs, and report each failure as it is written.

@@ -9,7 +9,7 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
-from logwatch.outputs.alerts.settings import AlertSettings, relative_to, with_flags
+from logwatch.outputs.delivery.settings import AlertSettings, relative_to, with_flags
 from logwatch.sources.files.table import DEFAULT_MAX_FILES
 from logwatch.sources.files.watch import Watch, watch_as_given
 from logwatch.sources.inputs import STDIN
@@ -129,8 +129,8 @@ class Flags(Struct, frozen=True, kw_only=True):
     from_start: bool = False
     rules: tuple[str, ...] = ()
     incident_log: str | None = None
-    slack_webhook_file: str | None = None
-    alertmanager: tuple[str, ...] = ()
+    receivers: dict[str, tuple[str, ...]] = {}
+    """The values of each receiver kind's flag, by the name of the kind."""
     stall_after: Duration | None = None
 
     def over(self, config: Config) -> Config:
@@ -139,7 +139,7 @@ class Flags(Struct, frozen=True, kw_only=True):
             config,
             sources=(Source(paths=self.paths),) if self.paths else config.sources,
             rules=config.rules + self.rules,
-            alerts=with_flags(config.alerts, self.slack_webhook_file, self.alertmanager),
+            alerts=with_flags(config.alerts, self.receivers),
             **{key: getattr(self, key) for key in plain if getattr(self, key)},
         )
 

@@ -7,7 +7,7 @@ import aiofiles
 from logwatch.config.settings import Config, Flags, parse_config
 from logwatch.diagnose import Settings
 from logwatch.match._classify import Classifier
-from logwatch.outputs.alerts.routing import check_routes
+from logwatch.outputs.delivery.routing import check_routes
 from logwatch.parse.signals import selection_for
 from logwatch.pipeline import compile_classifier
 from logwatch.rulebook import Rulebook, load_rulebook

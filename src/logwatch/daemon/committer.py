@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from logwatch.daemon.engine import Engine
 from logwatch.model.incident import Incident
 from logwatch.model.run import WorkloadKey
-from logwatch.outputs.alerts.dispatcher import Dispatcher
+from logwatch.outputs.delivery.dispatcher import Dispatcher
 from logwatch.outputs.incident_log import IncidentLog
 from logwatch.outputs.terminal import summary
 from logwatch.sources.threads import Worker

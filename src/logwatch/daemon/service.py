@@ -21,11 +21,11 @@ from logwatch.daemon.committer import Committer
 from logwatch.daemon.engine import Engine, WatchClock
 from logwatch.daemon.following import Following
 from logwatch.daemon.reloader import Reloader
-from logwatch.outputs.alerts.dispatcher import Dispatcher
+from logwatch.outputs.delivery.dispatcher import Dispatcher
 from logwatch.outputs.incident_log import IncidentLog
 from logwatch.outputs.metrics import Health, Metrics
 from logwatch.outputs.terminal import render
-from logwatch.outputs.web import is_loopback, serve
+from logwatch.outputs.web.server import is_loopback, serve
 from logwatch.sources.threads import Worker
 from logwatch.state import migration
 from logwatch.state.database import StateFile

@@ -1,1 +1,1 @@
-"""One module per destination."""
+"""Everything that shows an incident: alerts, the status page, metrics, the incident log and reports."""

@@ -18,7 +18,7 @@ _LINES_TO_RECOGNISE = 20
 _ARCHIVES = (".zip", ".xlsx", ".xz", ".bz2", ".lz4")
 
 
-class Record(msgspec.Struct, frozen=True, gc=False):
+class LoggedIncident(msgspec.Struct, frozen=True, gc=False):
     """What a report needs of an incident. Mostly plain strings, so that a later release's values read too."""
 
     id: str
@@ -40,10 +40,10 @@ class History:
     """The last revision of each incident, however many files and nodes recorded it."""
 
     def __init__(self) -> None:
-        self.incidents: dict[str, Record] = {}
+        self.incidents: dict[str, LoggedIncident] = {}
         self.warnings: list[str] = []
         # A list is what /api/incidents gives.
-        self._decode = msgspec.json.Decoder(Record | list[Record], strict=False).decode
+        self._decode = msgspec.json.Decoder(LoggedIncident | list[LoggedIncident], strict=False).decode
         self._seen: set[str] = set()
 
     def read(self, paths: Sequence[str]) -> None:
@@ -83,7 +83,7 @@ class History:
         self._seen.add(real)
         return True
 
-    def _add(self, records: Record | list[Record]) -> None:
+    def _add(self, records: LoggedIncident | list[LoggedIncident]) -> None:
         for record in records if isinstance(records, list) else [records]:
             old = self.incidents.get(record.id)
             if old is None or record.revision >= old.revision:

@@ -9,7 +9,7 @@ from datetime import UTC
 from typing import NamedTuple
 
 from logwatch.outputs import text
-from logwatch.outputs.history import Record
+from logwatch.outputs.history import LoggedIncident
 
 GROUPINGS = ("host", "gpu", "owner", "category")
 UNKNOWN = "(not shown)"
@@ -31,10 +31,10 @@ class Row(NamedTuple):
     last_failure: str
 
 
-def tally(records: Collection[Record], by: str) -> list[Row]:
+def tally(records: Collection[LoggedIncident], by: str) -> list[Row]:
     """Worst first, and last the incidents whose log does not show the thing asked for."""
     name_of = _gpu_namer(records) if by == "gpu" else lambda record: getattr(record, by)
-    groups: dict[str, list[Record]] = {}
+    groups: dict[str, list[LoggedIncident]] = {}
     for record in records:
         if record.status in ("failed", "recovered"):
             groups.setdefault(name_of(record) or UNKNOWN, []).append(record)
@@ -75,7 +75,7 @@ def _as_text(cell: str) -> str:
     return f"'{cell}" if cell.lstrip()[:1] in _FORMULA_STARTS or _NUMERIC.fullmatch(cell) else cell
 
 
-def _row(name: str, records: Sequence[Record]) -> Row:
+def _row(name: str, records: Sequence[LoggedIncident]) -> Row:
     failed = [record for record in records if record.status == "failed"]
     last = max((record.first_seen for record in failed if record.first_seen), default=None)
     return Row(
@@ -95,13 +95,13 @@ def _commonest(values: Iterable[str]) -> str:
     return min(counts, key=lambda value: (-counts[value], value), default="")
 
 
-def _gpu_namer(records: Iterable[Record]) -> Callable[[Record], str | None]:
+def _gpu_namer(records: Iterable[LoggedIncident]) -> Callable[[LoggedIncident], str | None]:
     """By slot, else by UUID. Never by the index that a job printed, which counts only the GPUs it was given."""
     slots = {record.gpu_uuid: _slot(record) for record in records if record.gpu_uuid and record.pci}
     return lambda record: _slot(record) or (record.gpu_uuid and slots.get(record.gpu_uuid, record.gpu_uuid))
 
 
-def _slot(record: Record) -> str | None:
+def _slot(record: LoggedIncident) -> str | None:
     if not record.pci:
         return None
     match = _PCI.fullmatch(record.pci.lower())

@@ -11,7 +11,7 @@ from aiohttp import web
 
 from logwatch.model.incident import Incident
 from logwatch.model.snapshot import Snapshot, SourceStatus
-from logwatch.outputs import page
+from logwatch.outputs.web import page
 from logwatch.support.errors import InputError
 
 _PRIVATE_HEADERS = {
@@ -21,7 +21,7 @@ _PRIVATE_HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
-_FILTERS = ("status", "category", "severity", "blame", "workload", "job_id", "owner", "host")
+_FILTERS = ("status", "category", "severity", "blame", "workload", "job_id", "owner", "host", "trust", "run_id")
 
 
 def is_loopback(host: str) -> bool:
@@ -39,7 +39,7 @@ class Site(msgspec.Struct):
     healthy: Callable[[], bool]
     public_page: bool
     addresses: Sequence[str] = ()
-    """Those that we listen on. They decide what is served, since behind a proxy every peer looks local."""
+    """The addresses that we listen on. They decide what is served, since behind a proxy every peer looks local."""
 
     def application(self) -> web.Application:
         app = web.Application()
@@ -67,15 +67,15 @@ class Site(msgspec.Struct):
         return web.Response(status=503, text=f"logwatch is not {quality}.\n")
 
     async def _overview(self, request: web.Request) -> web.Response:
-        self._admit(request)
+        self._require_access(request)
         return _html(page.overview(self.snapshot(), self.sources()))
 
     async def _incident(self, request: web.Request) -> web.Response:
         incident = self._find(request)
-        return _html(page.forgotten(), 404) if incident is None else _html(page.single(incident))
+        return _html(page.single(incident), 404 if incident is None else 200)
 
     async def _api_incidents(self, request: web.Request) -> web.Response:
-        self._admit(request)
+        self._require_access(request)
         incidents = list(reversed(self.snapshot().incidents))
         for key in request.query:
             if key not in _FILTERS:
@@ -88,10 +88,10 @@ class Site(msgspec.Struct):
         return _json({"error": "no such incident"}, 404) if incident is None else _json(incident)
 
     def _find(self, request: web.Request) -> Incident | None:
-        self._admit(request)
+        self._require_access(request)
         return next((each for each in self.snapshot().incidents if each.id == request.match_info["id"]), None)
 
-    def _admit(self, request: web.Request) -> None:
+    def _require_access(self, request: web.Request) -> None:
         if self.public_page:
             return
         # Checking the name too stops a web site from reading us by pointing its own name at 127.0.0.1.

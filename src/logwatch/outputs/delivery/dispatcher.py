@@ -9,11 +9,12 @@ from collections.abc import Collection, Iterator, Mapping
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from logwatch.model.incident import Incident
-from logwatch.outputs.alerts.channel import Channel, Sender
-from logwatch.outputs.alerts.endpoint import Endpoint, open_endpoints
-from logwatch.outputs.alerts.firing import FiringOutbox
-from logwatch.outputs.alerts.routing import check_routes, receivers_for
-from logwatch.outputs.alerts.settings import AlertSettings
+from logwatch.outputs.delivery.channel import Channel
+from logwatch.outputs.delivery.endpoint import Endpoint, open_endpoints
+from logwatch.outputs.delivery.firing import FiringOutbox
+from logwatch.outputs.delivery.routing import check_routes, receivers_for
+from logwatch.outputs.delivery.settings import AlertSettings
+from logwatch.outputs.receivers.kind import Reporter
 
 log = logging.getLogger(__name__)
 
@@ -68,15 +69,15 @@ class Dispatcher:
     async def reconfigure(self, settings: AlertSettings) -> None:
         """A receiver that keeps its name and type keeps its outbox. After an InputError nothing has changed."""
         endpoints = await open_all(settings)
-        sender = Sender(self._host, settings.external_url or self._page_url)
+        reporter = Reporter(self._host, settings.external_url or self._page_url)
         self._settings = settings
         removed = {prefix: self._channels.pop(prefix) for prefix in self._channels.keys() - endpoints.keys()}
         for prefix, endpoint in endpoints.items():
             if prefix not in self._channels:
-                self._channels[prefix] = Channel(endpoint, sender)
+                self._channels[prefix] = Channel(endpoint, reporter)
                 self._channels[prefix].outbox.restore(self._restored.pop(prefix, {}))
             channel = self._channels[prefix]
-            channel.endpoint, channel.sender = endpoint, sender
+            channel.endpoint, channel.reporter = endpoint, reporter
             if isinstance(channel.outbox, FiringOutbox):
                 channel.outbox.labels = settings.labels
         for prefix, channel in removed.items():

@@ -7,43 +7,22 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
-from urllib.parse import quote
 
-from logwatch.outputs.alerts import alertmanager, slack, webhook
-from logwatch.outputs.alerts.endpoint import Endpoint
-from logwatch.outputs.alerts.firing import FiringOutbox
-from logwatch.outputs.alerts.messages import DigestOutbox, MessageOutbox
-from logwatch.outputs.alerts.outbox import Answer, Outbox, Outcome
-from logwatch.outputs.alerts.settings import ReceiverType
+from logwatch.outputs.delivery.digests import DigestOutbox
+from logwatch.outputs.delivery.endpoint import Endpoint
+from logwatch.outputs.delivery.events import EventOutbox
+from logwatch.outputs.delivery.firing import FiringOutbox
+from logwatch.outputs.delivery.outbox import Answer, Outbox, Outcome
+from logwatch.outputs.receivers.kind import ReceiverKind, Reporter
 
 log = logging.getLogger(__name__)
 
 
-class Sender:
-    """How alerts name this daemon and link to its status page."""
-
-    def __init__(self, host: str, page_url: str | None) -> None:
-        self.host = host
-        self._page_url = page_url and page_url.replace("{host}", host).rstrip("/")
-
-    def link(self, incident_id: str) -> str | None:
-        """To the incident, or for an empty id to the page itself."""
-        if not self._page_url:
-            return None
-        return f"{self._page_url}/incidents/{quote(incident_id, safe='')}" if incident_id else f"{self._page_url}/"
-
-    def body(self, kind: ReceiverType, taken: Sequence[Any]) -> object:
-        if kind == "alertmanager":
-            return alertmanager.body(taken, self.link)
-        word = slack.body if kind == "slack" else webhook.body
-        return word(taken, self.host, self.link)
-
-
 class Channel:
-    def __init__(self, endpoint: Endpoint, sender: Sender) -> None:
+    def __init__(self, endpoint: Endpoint, reporter: Reporter) -> None:
         self.endpoint = endpoint
-        self.sender = sender
-        self.outbox = _new_outbox(endpoint.receiver.type, sender.host)
+        self.reporter = reporter
+        self.outbox = _new_outbox(endpoint.receiver.kind, reporter.host)
         self.requests: Counter[Outcome] = Counter()
         self.last = Answer("delivered")
         self._changed = asyncio.Event()
@@ -79,7 +58,7 @@ class Channel:
 
     async def _send(self, taken: Sequence[Any]) -> Answer:
         try:
-            return await self.endpoint.post(self.sender.body(self.endpoint.receiver.type, taken))
+            return await self.endpoint.post(self.endpoint.receiver.kind.body(taken, self.reporter))
         except Exception as error:
             # One alert that we cannot word must not end all alerts. The error's text might hold the URL.
             return Answer("rejected", f"a fault in logwatch ({type(error).__name__})")
@@ -96,7 +75,7 @@ class Channel:
         self.last = answer
 
 
-def _new_outbox(kind: ReceiverType, host: str) -> Outbox[Any]:
-    if kind == "alertmanager":
+def _new_outbox(kind: ReceiverKind, host: str) -> Outbox[Any]:
+    if kind.outbox == "firing":
         return FiringOutbox(host)
-    return DigestOutbox() if kind == "slack" else MessageOutbox()
+    return DigestOutbox() if kind.outbox == "digests" else EventOutbox()

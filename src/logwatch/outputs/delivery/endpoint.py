@@ -15,24 +15,23 @@ import aiohttp
 import msgspec
 
 from logwatch import __version__
-from logwatch.outputs.alerts.outbox import Answer
-from logwatch.outputs.alerts.secrets import Secrets, can_reread, read_secrets, read_trust
-from logwatch.outputs.alerts.settings import Receiver
+from logwatch.outputs.delivery.outbox import Answer
+from logwatch.outputs.delivery.secrets import Secrets, can_reread, read_secrets, read_tls_context
+from logwatch.outputs.delivery.settings import Receiver
 from logwatch.support.errors import InputError
 
 TIMEOUT = 10.0
 _TRANSIENT = frozenset({407, 408, 425, 429})
 # Slack names its errors in one word. Any other body might echo our URL.
 _ERROR_WORD = re.compile(rb"[a-z_]{2,60}")
-_SLACK_PERMANENT = frozenset({"invalid_token", "no_service", "no_active_hooks", "no_team", "team_disabled"})
 
 
 class Endpoint:
-    def __init__(self, receiver: Receiver, index: int, secrets: Secrets, trust: ssl.SSLContext | None) -> None:
+    def __init__(self, receiver: Receiver, index: int, secrets: Secrets, tls: ssl.SSLContext | None) -> None:
         self.receiver = receiver
         self.index = index
         self._secrets = secrets
-        self._trust = trust
+        self._tls = tls
 
     def __str__(self) -> str:
         several = len(self._secrets.urls) > 1
@@ -54,17 +53,17 @@ class Endpoint:
                     headers=headers,
                     allow_redirects=False,
                     proxy=self.receiver.proxy or _proxy_from_environment(url),
-                    ssl=self._trust or True,
+                    ssl=self._tls or True,
                 ) as response,
             ):
                 if 200 <= response.status < 300:
                     return Answer("delivered", f"HTTP {response.status}")
-                return _refusal(response, (await response.content.read(256)).strip(), url)
+                return _refusal(response, (await response.content.read(256)).strip(), url, self.receiver)
         except (aiohttp.ClientError, OSError, ValueError) as error:
             return Answer("failed", _describe(error))
 
     async def _refresh(self) -> None:
-        """Pick up a rotated secret, of which Kubernetes gives no signal. The last good one serves meanwhile."""
+        """Read the secret again, since Kubernetes rotates it without a signal. Keep the old one if that fails."""
         with contextlib.suppress(InputError):
             if await can_reread(self.receiver):
                 fresh = await read_secrets(self.receiver)
@@ -73,8 +72,8 @@ class Endpoint:
 
 
 async def open_endpoints(receiver: Receiver) -> list[Endpoint]:
-    secrets, trust = await read_secrets(receiver), await read_trust(receiver)
-    return [Endpoint(receiver, index, secrets, trust) for index in range(len(secrets.urls))]
+    secrets, tls = await read_secrets(receiver), await read_tls_context(receiver)
+    return [Endpoint(receiver, index, secrets, tls) for index in range(len(secrets.urls))]
 
 
 def _proxy_from_environment(url: str) -> str | None:
@@ -86,13 +85,13 @@ def _proxy_from_environment(url: str) -> str | None:
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
-def _refusal(response: aiohttp.ClientResponse, body: bytes, url: str) -> Answer:
+def _refusal(response: aiohttp.ClientResponse, body: bytes, url: str, receiver: Receiver) -> Answer:
     status = response.status
     word = body.decode() if _ERROR_WORD.fullmatch(body) and body.decode() not in url else ""
     detail = f"HTTP {status} {word}".strip()
     if 300 <= status < 400:
         return Answer("rejected", f"{detail}: redirects are not followed")
-    if (status >= 500 or status in _TRANSIENT) and word not in _SLACK_PERMANENT:
+    if (status >= 500 or status in _TRANSIENT) and word not in receiver.kind.permanent_errors:
         return Answer("failed", detail, _seconds(response.headers.get("Retry-After", "")))
     return Answer("rejected", detail)
 
@@ -106,7 +105,7 @@ def _seconds(retry_after: str) -> float | None:
 
 
 def _describe(error: Exception) -> str:
-    """aiohttp's own messages quote the URL."""
+    """Word the error ourselves, because aiohttp's messages quote the URL, which is a secret."""
     if isinstance(error, TimeoutError):
         return f"no answer in {TIMEOUT:g} s"
     if isinstance(error, aiohttp.ClientConnectorCertificateError):

@@ -1,13 +1,14 @@
 """Requests for Alertmanager's API v2."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from logwatch.model.clock import rfc3339
 from logwatch.model.incident import Incident
 from logwatch.outputs import text
+from logwatch.outputs.receivers.kind import ReceiverFlag, ReceiverKind, Reporter
 
 _API = "/api/v2/alerts"
 _MAX_WORKLOAD_LABELS = 16
@@ -17,6 +18,8 @@ _NOT_IN_NAME = re.compile(r"[^A-Za-z0-9_]")
 
 
 class Posting(NamedTuple):
+    """One alert as it is posted. It fires until `ends_at`, so a time in the past resolves it."""
+
     labels: dict[str, str]
     annotations: dict[str, str]
     starts_at: float
@@ -36,6 +39,7 @@ def labels(incident: Incident, reporter: str, configured: Mapping[str, str]) -> 
         "category": incident.category,
         "blame": incident.blame,
         "role": incident.role,
+        "trust": incident.trust,
         "workload": incident.workload,
         "job_id": incident.job_id,
         "owner": incident.owner,
@@ -43,19 +47,19 @@ def labels(incident: Incident, reporter: str, configured: Mapping[str, str]) -> 
         "pci": incident.pci,
         "reporter": reporter,
     }
-    # A job chooses its own labels, so they can neither replace nor stand in for those that route and inhibit.
+    # A job chooses its own labels, so they must not take a name that Alertmanager routes or inhibits by.
     reserved = {*ours, *configured, "job", "instance"}
     theirs = {}
     for raw_name, value in sorted(incident.labels.items())[:_MAX_WORKLOAD_LABELS]:
         name = _NOT_IN_NAME.sub("_", raw_name)[:64]
         theirs[name if name[:1].isalpha() and name not in reserved else f"workload_{name}"] = value
-    return _harmless({**theirs, **configured, **ours}, 256)
+    return _escaped({**theirs, **configured, **ours}, 256)
 
 
 def annotations(incident: Incident) -> dict[str, str]:
     where = text.culprit(incident)
     title = text.prose(incident.title)
-    return _harmless(
+    return _escaped(
         {
             "summary": title,
             "description": f"{incident.workload}: {title}{f' on {where}' if where else ''}",
@@ -77,10 +81,10 @@ def annotations(incident: Incident) -> dict[str, str]:
     )
 
 
-def body(postings: Sequence[Posting], link: Callable[[str], str | None]) -> object:
+def body(postings: Sequence[Posting], reporter: Reporter) -> object:
     alerts = []
     for posting in postings:
-        url = link(posting.labels["incident_id"])
+        url = reporter.link(posting.labels["incident_id"])
         alerts.append(
             {
                 "labels": posting.labels,
@@ -93,9 +97,19 @@ def body(postings: Sequence[Posting], link: Callable[[str], str | None]) -> obje
     return alerts
 
 
-def _harmless(values: Mapping[str, object], limit: int) -> dict[str, str]:
+def _escaped(values: Mapping[str, object], limit: int) -> dict[str, str]:
     return {
         name: _SLACK_COMMAND.sub("\u2039", text.inert(text.clip(str(value), limit))).replace("`", "'")
         for name, value in values.items()
         if value is not None and value != ""
     }
+
+
+KIND = ReceiverKind(
+    "alertmanager",
+    outbox="firing",
+    body=body,
+    flag=ReceiverFlag("--alertmanager", "An Alertmanager instance. Repeatable."),
+    public_urls=True,
+    request_url=api_url,
+)

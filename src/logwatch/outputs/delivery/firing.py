@@ -4,12 +4,10 @@ import zlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from logwatch.model.incident import Incident, Role
-from logwatch.outputs.alerts import alertmanager
-from logwatch.outputs.alerts.outbox import (
+from logwatch.outputs.delivery.outbox import (
     CAPACITY,
     QUIET,
     Outbox,
@@ -19,6 +17,8 @@ from logwatch.outputs.alerts.outbox import (
     is_broken_hardware,
     settled_at,
 )
+from logwatch.outputs.delivery.records import AlertRecord
+from logwatch.outputs.receivers import alertmanager
 
 RESEND = 60.0
 RESOLVE_FOR = 300.0
@@ -30,36 +30,21 @@ HARDWARE_LEASE = 4 * 3600.0
 _BATCH = 64
 
 
-class Alert(Struct, frozen=True, omit_defaults=True):
-    labels: dict[str, str]
-    annotations: dict[str, str]
-    hold: float
-    since: float
-    due: float
-    sent: bool = False
-    """Alertmanager may have it, so its labels are frozen."""
-    starts_at: float | None = None
-    """When Alertmanager first answered for it. The hold counts from then, however long it was down."""
-    closed_at: float | None = None
-    resolved_at: float | None = None
-    hardware: bool = False
-    told: bool = False
-    """Alertmanager has its present state, firing or resolved."""
+def _ends_at(alert: AlertRecord, now: float) -> float:
+    if alert.resolved_at is not None:
+        return alert.resolved_at
+    if alert.closed_at is None:
+        return now + (HARDWARE_LEASE if alert.hardware else alert.hold)
+    return max(alert.closed_at, now if alert.starts_at is None else alert.starts_at) + alert.hold
 
-    def ends_at(self, now: float) -> float:
-        if self.resolved_at is not None:
-            return self.resolved_at
-        if self.closed_at is None:
-            return now + (HARDWARE_LEASE if self.hardware else self.hold)
-        return max(self.closed_at, now if self.starts_at is None else self.starts_at) + self.hold
 
-    def is_over(self, now: float) -> bool:
-        return self.told and now >= self.ends_at(now) + (0 if self.resolved_at is None else RESOLVE_FOR)
+def _is_over(alert: AlertRecord, now: float) -> bool:
+    return alert.told and now >= _ends_at(alert, now) + (0 if alert.resolved_at is None else RESOLVE_FOR)
 
 
 class _Taken(NamedTuple):
     key: str
-    alert: Alert
+    alert: AlertRecord
 
 
 class FiringOutbox(Outbox[alertmanager.Posting]):
@@ -68,7 +53,7 @@ class FiringOutbox(Outbox[alertmanager.Posting]):
     def __init__(self, host: str) -> None:
         self.labels: dict[str, str] = {}
         self._host = host
-        self._alerts = Records(Alert)
+        self._alerts = Records(AlertRecord)
         self._in_flight: list[_Taken] = []
         self._resend_at_start = True
         super().__init__(alert=self._alerts)
@@ -90,7 +75,7 @@ class FiringOutbox(Outbox[alertmanager.Posting]):
             alert = _revised(old, incident, now)
         else:
             since = old.since if old else now
-            alert = Alert(
+            alert = AlertRecord(
                 labels=labels,
                 annotations=alertmanager.annotations(incident),
                 hold=HOLD[incident.role],
@@ -111,7 +96,7 @@ class FiringOutbox(Outbox[alertmanager.Posting]):
             if not each.told
         ]
 
-    def _put(self, key: str, alert: Alert) -> None:
+    def _put(self, key: str, alert: AlertRecord) -> None:
         self._alerts[key] = alert
         self._uncommitted.add(key)
 
@@ -127,7 +112,7 @@ class FiringOutbox(Outbox[alertmanager.Posting]):
     def _discard(self, key: str) -> None:
         del self._alerts[key]
 
-    def _due(self, alert: Alert) -> float:
+    def _due(self, alert: AlertRecord) -> float:
         if self.hurry:
             # Stopping closes incidents, which repairs no GPU.
             return 0.0 if not alert.told and not (alert.hardware and alert.resolved_at) else alert.due
@@ -140,7 +125,7 @@ class FiringOutbox(Outbox[alertmanager.Posting]):
         return (self._due(each.alert) for each in self._committed())
 
     def _take(self, now: float) -> Sequence[alertmanager.Posting]:
-        for key in [key for key, each in self._alerts.items() if each.is_over(now)]:
+        for key in [key for key, each in self._alerts.items() if _is_over(each, now)]:
             del self._alerts[key]
         # Resends that are nearly due go along, so that they come to share one request a minute.
         due = [each for each in self._committed() if self._due(each.alert) <= now + each.alert.told * RESEND / 2]
@@ -173,11 +158,11 @@ def _is_another_alert(old: dict[str, str], new: dict[str, str]) -> bool:
     return found_cause or any(old[name] != new[name] for name in ("category", "blame"))
 
 
-def _resolved(alert: Alert, now: float, due: float) -> Alert:
+def _resolved(alert: AlertRecord, now: float, due: float) -> AlertRecord:
     return alert if alert.resolved_at is not None else replace(alert, resolved_at=now, since=now, due=due, told=False)
 
 
-def _revised(old: Alert, incident: Incident, now: float) -> Alert:
+def _revised(old: AlertRecord, incident: Incident, now: float) -> AlertRecord:
     alert = replace(old, annotations=alertmanager.annotations(incident), due=min(old.due, now + QUIET))
     if incident.closed_at is None:
         return replace(alert, closed_at=None, resolved_at=None)
@@ -186,8 +171,8 @@ def _revised(old: Alert, incident: Incident, now: float) -> Alert:
     return alert if old.closed_at is not None else replace(alert, closed_at=now)
 
 
-def _posting(alert: Alert, now: float) -> alertmanager.Posting:
+def _posting(alert: AlertRecord, now: float) -> alertmanager.Posting:
     # A start in the past would skip the group wait, in which other nodes' causes get to inhibit a symptom.
-    ends_at = alert.ends_at(now)
+    ends_at = _ends_at(alert, now)
     starts_at = min(now if alert.starts_at is None else alert.starts_at, ends_at)
     return alertmanager.Posting(alert.labels, alert.annotations, starts_at, ends_at)

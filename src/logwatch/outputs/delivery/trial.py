@@ -6,13 +6,12 @@ from collections.abc import Collection
 
 from logwatch.model.clock import rfc3339
 from logwatch.model.incident import Incident
-from logwatch.outputs.alerts import alertmanager
-from logwatch.outputs.alerts.channel import Sender
-from logwatch.outputs.alerts.endpoint import Endpoint, open_endpoints
-from logwatch.outputs.alerts.firing import HOLD
-from logwatch.outputs.alerts.messages import Notice
-from logwatch.outputs.alerts.outbox import Answer
-from logwatch.outputs.alerts.settings import AlertSettings
+from logwatch.outputs.delivery.endpoint import Endpoint, open_endpoints
+from logwatch.outputs.delivery.firing import HOLD
+from logwatch.outputs.delivery.outbox import Answer
+from logwatch.outputs.delivery.settings import AlertSettings
+from logwatch.outputs.receivers import alertmanager
+from logwatch.outputs.receivers.kind import Notice, Reporter
 
 
 def _sample(host: str, now: float) -> Incident:
@@ -41,14 +40,14 @@ def _sample(host: str, now: float) -> Incident:
 async def try_receivers(settings: AlertSettings, host: str, names: Collection[str]) -> list[tuple[Endpoint, Answer]]:
     now = time.time()
     incident = _sample(host, now)
-    sender = Sender(host, settings.external_url)
+    reporter = Reporter(host, settings.external_url)
     labels = alertmanager.labels(incident, host, settings.labels) | {"alertname": "LogwatchTest"}
     posting = alertmanager.Posting(labels, alertmanager.annotations(incident), now, now + HOLD["symptom"])
 
     async def send(endpoint: Endpoint) -> tuple[Endpoint, Answer]:
-        kind = endpoint.receiver.type
-        sample = posting if kind == "alertmanager" else Notice("test", incident)
-        return endpoint, await endpoint.post(sender.body(kind, [sample]))
+        kind = endpoint.receiver.kind
+        sample = posting if kind.outbox == "firing" else Notice("test", incident)
+        return endpoint, await endpoint.post(kind.body([sample], reporter))
 
     chosen = [receiver for receiver in settings.receivers if not names or receiver.name in names]
     endpoints = [endpoint for receiver in chosen for endpoint in await open_endpoints(receiver)]

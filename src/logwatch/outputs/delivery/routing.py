@@ -4,13 +4,13 @@ from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 
 from logwatch.model.incident import Incident
-from logwatch.outputs.alerts.settings import AlertSettings, Route
+from logwatch.outputs.delivery.settings import AlertSettings, Route
 from logwatch.support.documents import suggestion
 from logwatch.support.errors import InputError
 
 
 def receivers_for(incident: Incident, settings: AlertSettings) -> set[str]:
-    """Those of the first route that matches, and, unless the severity is `info`, those that no route names."""
+    """Return the receivers of the matching routes. One that no route names gets everything but `info`."""
     chosen: set[str] = set()
     if incident.severity != "info":
         chosen = {receiver.name for receiver in settings.receivers}.difference(*(each.to for each in settings.routes))
@@ -23,7 +23,7 @@ def receivers_for(incident: Incident, settings: AlertSettings) -> set[str]:
 
 
 def check_routes(settings: AlertSettings, categories: Collection[str] = ()) -> None:
-    """A mistyped name would silently send nothing."""
+    """Refuse a mistyped receiver or category, with which a route would silently send nothing."""
     receivers = [receiver.name for receiver in settings.receivers]
     for number, route in enumerate(settings.routes, 1):
         for name in route.to:
@@ -41,6 +41,7 @@ def _matches(route: Route, incident: Incident) -> bool:
     return (
         (not route.severity or incident.severity in route.severity)
         and (not route.blame or incident.blame in route.blame)
+        and (not route.trust or incident.trust in route.trust)
         and (not route.category or incident.category in map(str.lower, route.category))
         and _fits(incident.workload, route.workload)
         and _fits(incident.owner, route.owner)

@@ -1,18 +1,24 @@
 """The `alerts:` section of the config."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 from urllib.parse import urlsplit
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from logwatch.model.incident import Blame, Severity
+from logwatch.model.incident import Blame, Severity, Trust
+from logwatch.outputs.receivers import KINDS
+from logwatch.outputs.receivers.kind import ReceiverKind
 from logwatch.support.errors import InputError
 
-ReceiverType = Literal["slack", "alertmanager", "webhook"]
+if TYPE_CHECKING:
+    ReceiverType = str
+else:
+    # The config reader takes its choices from the type, and suggests the nearest one for a typo.
+    ReceiverType = Literal[tuple(KINDS)]
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 _LABEL = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
@@ -31,7 +37,7 @@ class Receiver(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     name: str
     type: ReceiverType
     urls: tuple[str, ...] = ()
-    """Alertmanager only: any other URL is a secret."""
+    """Only for a kind whose URLs are not secrets."""
     url_file: str | None = None
     url_env: str | None = None
     token_file: str | None = None
@@ -39,15 +45,19 @@ class Receiver(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     ca_file: str | None = None
     proxy: str | None = None
 
+    @property
+    def kind(self) -> ReceiverKind:
+        return KINDS[self.type]
+
     def __post_init__(self) -> None:
         # No message quotes a URL, which may be a secret that was typed in the wrong place.
         if not _NAME.fullmatch(self.name):
             raise ValueError("a receiver's name is up to 64 letters, digits, '_', '.' and '-'")
         subject = f"receiver '{self.name}'"
-        if self.urls and self.type != "alertmanager":
+        if self.urls and not self.kind.public_urls:
             raise ValueError(f"{subject}: a webhook URL is a secret, so give it by url_file or url_env")
         if bool(self.urls) + bool(self.url_file) + bool(self.url_env) != 1:
-            choices = "urls, url_file and url_env" if self.type == "alertmanager" else "url_file and url_env"
+            choices = "urls, url_file and url_env" if self.kind.public_urls else "url_file and url_env"
             raise ValueError(f"{subject} needs exactly one of {choices}")
         if self.token_file and self.token_env:
             raise ValueError(f"{subject} has both token_file and token_env")
@@ -67,6 +77,7 @@ class Route(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     to: tuple[str, ...]
     severity: tuple[Severity, ...] = ()
     blame: tuple[Blame, ...] = ()
+    trust: tuple[Trust, ...] = ()
     category: tuple[str, ...] = ()
     workload: tuple[str, ...] = ()
     owner: tuple[str, ...] = ()
@@ -94,29 +105,32 @@ class AlertSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
             raise ValueError("external_url must look like http://HOST:PORT")
 
 
-def with_flags(
-    settings: AlertSettings, slack_webhook_file: str | None, alertmanager_urls: Sequence[str]
-) -> AlertSettings:
-    """The flags stand for receivers named `slack` and `alertmanager`, and replace the URLs of any so named."""
+def with_flags(settings: AlertSettings, flags: Mapping[str, Sequence[str]]) -> AlertSettings:
+    """Each kind's flag stands for a receiver named after the kind, and replaces the URLs of one with that name."""
     receivers = {receiver.name: receiver for receiver in settings.receivers}
-
-    def override(kind: ReceiverType, urls: tuple[str, ...], url_file: str | None) -> None:
-        old = receivers.get(kind)
-        if old is not None and old.type == kind:
-            receivers[kind] = replace(old, urls=urls, url_file=url_file, url_env=None)
-        else:
-            receivers[kind] = Receiver(name=kind, type=kind, urls=urls, url_file=url_file)
-
-    if slack_webhook_file:
-        if "://" in slack_webhook_file:
-            raise InputError("--slack-webhook-file takes the name of a file that holds the URL, not the URL")
-        override("slack", (), slack_webhook_file)
-    if alertmanager_urls:
-        urls = tuple(url if "://" in url else f"http://{url}" for url in alertmanager_urls)
-        if not all(map(is_http_url, urls)):
-            raise InputError("--alertmanager takes a URL such as http://HOST:9093")
-        override("alertmanager", urls, None)
+    for name, kind in KINDS.items():
+        values = flags.get(name, ())
+        # An empty file name, as from an unset variable in a unit file, means that the flag is not in use.
+        if kind.flag and values and (kind.public_urls or values[-1]):
+            urls, url_file = _read_flag(kind.flag.name, values, kind.public_urls)
+            old = receivers.get(name)
+            if old is not None and old.type == name:
+                receivers[name] = replace(old, urls=urls, url_file=url_file, url_env=None)
+            else:
+                receivers[name] = Receiver(name=name, type=name, urls=urls, url_file=url_file)
     return replace(settings, receivers=tuple(receivers.values()))
+
+
+def _read_flag(flag: str, values: Sequence[str], takes_urls: bool) -> tuple[tuple[str, ...], str | None]:
+    """Return a receiver's `urls` and `url_file`."""
+    if not takes_urls:
+        if "://" in values[-1]:
+            raise InputError(f"{flag} takes the name of a file that holds the URL, not the URL")
+        return (), values[-1]
+    urls = tuple(url if "://" in url else f"http://{url}" for url in values)
+    if not all(map(is_http_url, urls)):
+        raise InputError(f"{flag} takes a URL such as http://HOST:PORT")
+    return urls, None
 
 
 def relative_to(settings: AlertSettings, folder: Path) -> AlertSettings:

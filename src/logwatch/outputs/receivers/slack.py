@@ -2,11 +2,11 @@
 
 import html
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from logwatch.model.incident import Incident
 from logwatch.outputs import text
-from logwatch.outputs.alerts.messages import Event, Notice
+from logwatch.outputs.receivers.kind import AlertEvent, Notice, ReceiverFlag, ReceiverKind, Reporter
 
 Block = dict[str, object]
 
@@ -14,18 +14,18 @@ _MAX_GROUPS = 12
 _MAX_WORKLOADS = 8
 _SEVERITY_ORDER = ("critical", "warning", "info")
 _MARKS = {"critical": "\N{LARGE RED CIRCLE}", "warning": "\N{LARGE ORANGE CIRCLE}", "info": "\N{LARGE BLUE CIRCLE}"}
-_LEADS: dict[Event, str] = {"revised": "Cause revised: ", "recovered": "Recovered: ", "test": "Test: "}
+_LEADS: dict[AlertEvent, str] = {"revised": "Cause revised: ", "recovered": "Recovered: ", "test": "Test: "}
 
 
-def body(notices: Sequence[Notice], reporter: str, link: Callable[[str], str | None]) -> object:
+def body(notices: Sequence[Notice], reporter: Reporter) -> object:
     if len(notices) == 1:
         fallback, blocks = _single(notices[0])
         incident = notices[0].incident
-        about, url = f"incident {incident.id}, revision {incident.revision}", link(incident.id)
+        about, url = f"incident {incident.id}, revision {incident.revision}", reporter.link(incident.id)
     else:
         fallback, blocks = _digest(notices)
-        about, url = "digest", link("")
-    footer = f"logwatch on {_code(reporter, 200)} · {_escape(about, 200)}"
+        about, url = "digest", reporter.link()
+    footer = f"logwatch on {_code(reporter.host, 200)} · {_escape(about, 200)}"
     if url:
         footer += f" · <{_escape(url, 1000)}|Details>"
     return {
@@ -56,7 +56,7 @@ def _single(notice: Notice) -> tuple[str, list[Block]]:
 
 
 def _digest(notices: Sequence[Notice]) -> tuple[str, list[Block]]:
-    groups: dict[tuple[Event, str], list[Notice]] = {}
+    groups: dict[tuple[AlertEvent, str], list[Notice]] = {}
     for notice in sorted(notices, key=_urgency):
         groups.setdefault((notice.event, notice.incident.rule), []).append(notice)
     heading = f"{_mark(min(notices, key=_urgency))} {_tally(notices)}"
@@ -145,3 +145,12 @@ def _section(markup: str) -> Block:
 
 def _plain_section(words: str) -> Block:
     return {"type": "section", "text": _plain(words, 2000)}
+
+
+KIND = ReceiverKind(
+    "slack",
+    outbox="digests",
+    body=body,
+    flag=ReceiverFlag("--slack-webhook-file", "A file that holds a Slack webhook URL."),
+    permanent_errors=frozenset({"invalid_token", "no_service", "no_active_hooks", "no_team", "team_disabled"}),
+)

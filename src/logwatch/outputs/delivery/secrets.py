@@ -1,6 +1,5 @@
 """Reads a receiver's URLs, token and CA from files and the environment. No message here quotes what it read."""
 
-import codecs
 import os
 import ssl
 from typing import NamedTuple
@@ -9,8 +8,8 @@ from urllib.parse import urlsplit
 import aiofiles
 import aiofiles.os
 
-from logwatch.outputs.alerts import alertmanager
-from logwatch.outputs.alerts.settings import Receiver, is_http_url
+from logwatch.outputs.delivery.settings import Receiver, is_http_url
+from logwatch.support.encoding import decode_text
 from logwatch.support.errors import InputError
 
 _MAX_BYTES = 1 << 20
@@ -31,10 +30,9 @@ async def read_secrets(receiver: Receiver) -> Secrets:
         raise InputError(
             f"receiver '{receiver.name}': {holder} does not hold a URL that starts with http:// or https://"
         )
-    if receiver.type == "alertmanager":
-        urls = list(dict.fromkeys(map(alertmanager.api_url, urls)))
-    elif len(urls) > 1:
+    if len(urls) > 1 and not receiver.kind.public_urls:
         raise InputError(f"receiver '{receiver.name}': {holder} holds {len(urls)} URLs; give each its own receiver")
+    urls = list(dict.fromkeys(map(receiver.kind.request_url, urls)))
     token = None
     if receiver.token_file or receiver.token_env:
         token, *rest = await _words(receiver, receiver.token_file, receiver.token_env)
@@ -51,8 +49,8 @@ async def can_reread(receiver: Receiver) -> bool:
     return bool(paths) and all([await aiofiles.os.path.isfile(path) for path in paths])
 
 
-async def read_trust(receiver: Receiver) -> ssl.SSLContext | None:
-    """The system's authorities and the receiver's own, if it has one."""
+async def read_tls_context(receiver: Receiver) -> ssl.SSLContext | None:
+    """Return a context that trusts the receiver's own CA beside the system's, or None if it has none."""
     if not receiver.ca_file:
         return None
     context = ssl.create_default_context()
@@ -83,10 +81,9 @@ async def _read(receiver: Receiver, path: str) -> str:
         raise InputError(f"receiver '{receiver.name}': cannot read {path}: {error.strerror}") from None
     if len(data) > _MAX_BYTES:
         raise InputError(f"receiver '{receiver.name}': {path} is larger than 1 MiB")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return data.decode("utf-16" if wide else "utf-8-sig", "replace")
+    return decode_text(data)
 
 
 def _expand(path: str) -> str:
-    """For systemd's $CREDENTIALS_DIRECTORY."""
+    """Expand variables, because systemd passes secrets in the folder that $CREDENTIALS_DIRECTORY names."""
     return os.path.expanduser(os.path.expandvars(path))

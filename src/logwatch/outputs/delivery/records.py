@@ -1,0 +1,68 @@
+"""What the outboxes keep in the state file. Times are in seconds since the epoch.
+
+Every later release must read these records, so give a new field a default and never rename one.
+"""
+
+from msgspec import Struct
+
+from logwatch.model.incident import Incident
+
+
+class QueuedRecord(Struct, frozen=True):
+    """The latest revision of an incident, which a receiver has yet to hear of."""
+
+    incident: Incident
+    since: float
+    """When the incident was queued."""
+    due: float
+    """When its diagnosis has stood long enough to be sent."""
+
+
+class ToldRecord(Struct, frozen=True, omit_defaults=True):
+    """What a receiver last heard of an incident."""
+
+    status: str
+    category: str
+    blame: str
+    rank: int | None = None
+    at: float = 0.0
+    awaits_clearing: bool = False
+    """The receiver heard of broken hardware, and has yet to hear that it was repaired."""
+
+
+class LoopRecord(Struct, frozen=True):
+    """How many messages one job's failures of one category have caused lately."""
+
+    messages: int
+    last: float
+    """When the last of them was sent."""
+
+
+class AlertRecord(Struct, frozen=True, omit_defaults=True):
+    """One alert in Alertmanager."""
+
+    labels: dict[str, str]
+    annotations: dict[str, str]
+    hold: float
+    """For how many seconds it goes on firing after its incident has closed."""
+    since: float
+    due: float
+    """When to post it next."""
+    sent: bool = False
+    """A request has carried it. Alertmanager identifies an alert by its labels, so they can no longer change."""
+    starts_at: float | None = None
+    """When Alertmanager first accepted it. The hold never starts earlier, however long Alertmanager was down."""
+    closed_at: float | None = None
+    resolved_at: float | None = None
+    hardware: bool = False
+    told: bool = False
+    """Alertmanager has its present state, firing or resolved."""
+
+
+ALERT_RECORD_TYPES: dict[str, type[Struct]] = {
+    "queued": QueuedRecord,
+    "told": ToldRecord,
+    "loops": LoopRecord,
+    "alert": AlertRecord,
+}
+"""By the name of their table. A record's key is `TYPE:RECEIVER:URL_INDEX/TABLE/KEY`."""

@@ -1,0 +1,78 @@
+"""Chooses what the status page shows, and fills in its templates. It has no script and no outside asset."""
+
+import base64
+import hashlib
+import heapq
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from logwatch import __version__
+from logwatch.model.incident import Incident
+from logwatch.model.snapshot import Snapshot, SourceStatus
+from logwatch.outputs import text
+from logwatch.outputs.web import filters
+
+if TYPE_CHECKING:
+    import jinja2
+
+# The page is drawn on the event loop, so its size is bounded.
+_MAX_INCIDENTS = 100
+_MAX_ROWS = 200
+
+_TEMPLATES = Path(__file__).with_name("templates")
+_STYLE = (_TEMPLATES / "style.css").read_text(encoding="utf-8")
+STYLE_HASH = "sha256-" + base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
+
+
+def overview(snapshot: Snapshot, sources: Sequence[SourceStatus]) -> str:
+    return _render(
+        "overview.html",
+        root=".",
+        snapshot=snapshot,
+        open_count=sum(map(_is_open, snapshot.incidents)),
+        incidents=sorted(snapshot.incidents, key=_urgency)[::-1][:_MAX_INCIDENTS],
+        workloads=heapq.nlargest(_MAX_ROWS, snapshot.progress, key=lambda each: each.updated or 0),
+        sources=heapq.nsmallest(_MAX_ROWS, sources, key=lambda each: (not each.problem, -each.lag_bytes, each.source)),
+        source_count=len(sources),
+    )
+
+
+def single(incident: Incident | None) -> str:
+    return _render("incident.html", root="..", incident=incident)
+
+
+def withheld() -> str:
+    return _render("withheld.html", root="")
+
+
+def _is_open(incident: Incident) -> bool:
+    return incident.status == "failed" and incident.closed_at is None
+
+
+def _urgency(incident: Incident) -> tuple[bool, bool]:
+    return _is_open(incident), _is_open(incident) and incident.severity == "critical"
+
+
+def _render(template: str, **values: object) -> str:
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def _environment() -> "jinja2.Environment":
+    # Most daemons are never asked for their page, and should not pay for Jinja's memory.
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        finalize=filters.printable,
+        undefined=jinja2.StrictUndefined,
+        auto_reload=False,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(filters.FILTERS)
+    environment.globals.update(style=_STYLE, version=__version__, actions=text.ACTION)
+    return environment
