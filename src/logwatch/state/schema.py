@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from logwatch.model.incident import Incident
+from logwatch.outputs.delivery.records import ALERT_RECORD_TYPES
 from logwatch.sources.files.watch import Watch
 from logwatch.sources.host.kmsg import KmsgPosition
 from logwatch.state import records
@@ -31,7 +32,7 @@ RECORD_TYPES: dict[str, dict[str, Any]] = {
     "sources": {"watch": Watch, "kmsg": KmsgPosition},
     "tally": {"counters": dict[str, dict[str, int]], "recent": Incident, "counted": tuple[int, int]},
     "clock": {"now": tuple[float, float]},
-    "alerts": {},
+    "alerts": ALERT_RECORD_TYPES,
 }
 """By section, and then by the part of the key before its slash. An alert's key starts with its receiver instead."""
 
