@@ -158,7 +158,6 @@ def site(tmp_path_factory):
         append(folder / "url", hook.url)
         append(folder / "token", "t0ken")
         append(folder / "kmsg", logs.kmsg_record(1, logs.FELL_OFF_THE_BUS))
-        append(folder / "slurm-7.out", logs.steps(1, 60) + logs.traceback(2, logs.OOM))
         append(folder / "other" / "8.log", DEVICE_ASSERT)
         target = {"job_id": 8, "logs": [str(folder / "other" / "8.log")], "owner": None, "workload": "train/8"}
         append(folder / "targets" / "8.json", json.dumps(target | {"only_new": False, "local": True, "labels": {}}))
@@ -166,6 +165,7 @@ def site(tmp_path_factory):
             patch.setenv("SLACK_URL", hook.url)
             patch.setenv("SLACK_TOKEN", "t0ken")
             with Daemon(folder / "daemon", "--config", folder / "config.yaml") as daemon:
+                append(folder / "slurm-7.out", logs.steps(1, 60) + logs.traceback(2, logs.OOM))
                 wait_for(lambda: len(hook.received) == 3, lambda: daemon.log)
                 daemon.wait_metric("logwatch_alerts_queued", 0)
                 daemon.wait_metric("logwatch_workload_step", 60)

@@ -1,7 +1,9 @@
 """What is sent when, on a simulated clock."""
 
 import itertools
+import json
 import random
+from pathlib import Path
 
 import pytest
 
@@ -180,6 +182,22 @@ class TestEveryOutbox:
             heard = {notice.incident.id: notice.incident for _, taken in run.sent for notice in taken}
             assert {key: each.category for key, each in heard.items() if each.status == "failed"} == expected
         assert run.box.waiting() == []
+
+
+@pytest.mark.parametrize(("kind", "make"), list(zip(["webhook", "slack", "alertmanager"], KINDS, strict=True)))
+def test_what_the_first_release_stored_loads_whole_and_nothing_is_sent_twice(kind, make):
+    # Release 0.1.0 wrote these records, having delivered `a1` and `x1` but not `unsent`.
+    released = json.loads(Path(__file__).with_name("released_outboxes.json").read_text())[kind]
+    run = Run(make)
+    run.stored = {key: json.dumps(record).encode() for key, record in released.items()}
+    run.restart(downtime=60)
+    run.commit()
+    assert run.stored.keys() == released.keys()
+    run.offer(oom(revision=2, count=99), xid(revision=2, count=99)).wait(60)
+    if kind == "alertmanager":
+        assert sorted(map(str, run.firing())) == sorted(str(record["labels"]) for record in released.values())
+    else:
+        assert run.events() == [[("failed", "unsent")]]
 
 
 @pytest.mark.parametrize("make", [EventOutbox, DigestOutbox])
