@@ -166,9 +166,10 @@ def site(tmp_path_factory):
             patch.setenv("SLACK_TOKEN", "t0ken")
             with Daemon(folder / "daemon", "--config", folder / "config.yaml") as daemon:
                 append(folder / "slurm-7.out", logs.steps(1, 60) + logs.traceback(2, logs.OOM))
+                append(folder / "slurm-9.out", logs.steps(1, 60))
                 wait_for(lambda: len(hook.received) == 3, lambda: daemon.log)
                 daemon.wait_metric("logwatch_alerts_queued", 0)
-                daemon.wait_metric("logwatch_workload_step", 60)
+                wait_for(lambda: daemon.samples("logwatch_workload_step"))
                 yield SimpleNamespace(folder=folder, daemon=daemon, hook=hook, fleet=fleet)
 
 
