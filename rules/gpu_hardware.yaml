@@ -72,6 +72,7 @@ rules:
     pattern:
       - 'HW Exception by GPU node|GPU reset begin!|amdgpu.*ring \S+ timeout, |MES(?:\(\d\))? (?:failed to respon|might be in unrecoverable)|ring \S+ test failed \(-110|VRAM is lost|cp might be in an unrecoverable state'
       - 'amdgpu.*(?:GPU Recovery Failed|GPU reset\(\d+\) failed|ASIC reset failed|qcm fence wait loop timeout|SMU: I''m not done with your previous)'
+      - 'amdgpu.*(?:Queue preemption (?:time out|failed for queue)|Failed to evict process queues|Failed to quiesce KFD)'
     unless: ['soft recovered']
     advice: >-
       The driver resets the GPU, and every job on it is lost. If the reset fails, reboot. If one program always causes it,
@@ -79,6 +80,26 @@ rules:
     examples:
       match: ['[drm:amdgpu_job_timedout [amdgpu]] *ERROR* ring sdma0 timeout, signaled seq=8120, emitted seq=8122']
       no_match: ['amdgpu 0000:43:00.0: amdgpu: SMU is resumed successfully!']
+
+  - id: amdgpu.overheated
+    title: An AMD GPU reached its critical temperature
+    pattern: ['GPU (?:HW )?Critical Temperature Fault ?(?:\(aka CTF\) )?detected|going to shutdown due to (?:GPU )?HW CTF']
+    advice: The driver powers the host off to save the GPU. Keep the node drained until its fans, airflow and heat sinks have been checked.
+    examples:
+      match: ['amdgpu 0000:43:00.0: amdgpu: ERROR: GPU HW Critical Temperature Fault(aka CTF) detected!']
+      no_match: ['amdgpu 0000:43:00.0: amdgpu: ERROR: GPU under temperature range detected']
+
+  - id: amdgpu.bad_pages
+    title: An AMD GPU has retired too many memory pages
+    pattern: ['Saved bad pages[ (]\d+\)? reaches threshold value|RAS records:\d+ exceed threshold']
+    advice: >-
+      A reset does not help, and the driver may refuse the GPU at the next boot. Drain the node, keep the output of
+      `amd-smi bad-pages`, and have the GPU replaced.
+    examples:
+      match:
+        - 'amdgpu 0000:43:00.0: amdgpu: Saved bad pages 130 reaches threshold value 128'
+        - 'amdgpu 0000:43:00.0: amdgpu: RAS records:130 exceed threshold:128'
+      no_match: ['amdgpu 0000:43:00.0: amdgpu: RAS records:120 exceeds 90% of threshold:128']
 
   - id: pcie.uncorrectable
     title: A PCIe link had an uncorrectable error

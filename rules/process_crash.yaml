@@ -77,6 +77,19 @@ rules:
       match: ['2025-03-02 10:14:07.1: F tsl/platform/default/env.cc:74] Check failed: ret == 0 (11 vs. 0)']
       no_match: ['Health check failed: retry in 5 s']
 
+  - id: torchrun.unkillable
+    title: A rank could not be killed
+    role: cause
+    priority: 21
+    severity: critical
+    action: drain_node
+    in_warnings: true
+    pattern: ['Process \d+ did not exit after SIGKILL within ']
+    advice: The process is stuck in the kernel, usually on a hung GPU, network card or mount. Read `dmesg` on that node, and reboot it.
+    examples:
+      match: ['E0302 10:14:07.1 api.py:1030] Process 4121 did not exit after SIGKILL within 30s; abandoning and continuing teardown.']
+      no_match: ['Process 4121 did not exit after SIGTERM within 30s, sending SIGKILL']
+
   - id: launcher.signal
     title: A rank died of a fatal signal
     priority: 63
@@ -145,6 +158,7 @@ rules:
       - '(?:exits with return code =|terminated with exit code|: Exited with exit code) (?P<exit_code>-?[1-9]\d*)'
       - 'noticed that process rank \d+|detected that one or more processes exited with non-zero|BAD TERMINATION OF ONE OF YOUR|MPI_ABORT was invoked on rank'
       - 'terminated normally, but \d+ process|Job entrypoint command failed with exit code|ProcessExitedException: |Child process with PID \d+ terminated with code'
+      - ' FAILED \(non-zero exit code or other failure mode\)'
       - 'CalledProcessError: Command .*(?:python[\d.]*|torchrun|deepspeed)'', .*(?:returned non-zero exit status|died with)'
     advice: This is only the launcher's summary. The rank's own error is further up, or in that rank's log file.
     examples:
@@ -160,6 +174,7 @@ rules:
     in_warnings: true
     pattern:
       - 'Sending process \d+ closing signal|Killing subprocess \d|Terminating process \d+ via signal|srun: (?:Terminating (?:StepId|job step)|Force Terminated|Job step aborted)'
+      - 'Unable to shutdown process \d+ via \S+ forcefully exiting'
       # salloc and vLLM print these at a normal exit too.
       - 'Job allocation \d+ has been revoked|Engine core proc \S+ died|pid \d+ died, exit code: -15'
     advice: These ranks are victims. Look for the first error before this line.

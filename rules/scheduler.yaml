@@ -48,7 +48,7 @@ rules:
     severity: critical
     blame: unknown
     action: drain_node
-    pattern: ['DUE TO JOB NOT ENDING WITH SIGNALS']
+    pattern: ['DUE TO JOB NOT (?:ENDING WITH SIGNALS|RUNNING)']
     advice: A process is stuck in the kernel, usually on a hung GPU or mount. Read `dmesg` on that node, and reboot it.
     examples:
       match: ['slurmstepd: error: *** STEP 8812.0 STEPD TERMINATED ON gpu7 AT 2025-03-02T10:14:07 DUE TO JOB NOT ENDING WITH SIGNALS ***']
@@ -83,8 +83,12 @@ rules:
     severity: warning
     action: investigate
     certainty: doubtful
-    pattern: ['error: (?:Unable to (?:allocate resources|create step for job|confirm allocation)|Batch job submission failed|Application launch failed|Task launch for \S+ failed|execve\(\): |pyxis: (?:couldn''t start container|container start failed|failed to import)|Job credential expired)']
-    advice: The rest of the line gives the reason. Check that the request fits the partition, the account's limits and the enclosing allocation.
+    pattern:
+      - 'error: (?:Unable to (?:allocate resources|create step for job|confirm allocation)|Batch job submission failed|Application launch failed|Task launch for \S+ failed|execve\([^)]*\): |pyxis: (?:couldn''t start container|container start failed|failed to import)|Job credential expired)'
+      - 'error: (?:Could not open std(?:out|err|in) file|IO setup failed|TaskProlog failed status=)'
+    advice: >-
+      The rest of the line gives the reason. Check that the request fits the partition, the account's limits and the
+      enclosing allocation, and that the program and the folder for its output exist on the node.
     examples:
       match: ['srun: error: Unable to create step for job 8812: More processors requested than permitted']
       no_match: ['srun: job 8812 queued and waiting for resources']

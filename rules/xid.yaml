@@ -9,6 +9,42 @@ rules:
       match: ['NVRM: Xid (PCI:0000:3b:00): 154, GPU recovery action changed from 0x1 (GPU Reset Required) to 0x0 (None)']
       no_match: ['NVRM: Xid (PCI:0000:3b:00): 154, GPU recovery action changed from 0x0 (None) to 0x1 (GPU Reset Required)']
 
+  # Xid 154 names the recovery that the driver asks for. Its words differ between drivers, so the number decides.
+  - id: xid.reboot_required
+    title: 'Xid 154: the node needs a reboot'
+    <<: &recovery {role: cause, priority: 80, certainty: sure, severity: critical, blame: hardware, action: drain_node}
+    pattern: ['Xid \(PCI:(?P<pci>[\da-fA-F:.]+)[^)]*\): (?P<xid>154),.* to 0x[267] \(']
+    advice: A reset of the GPU is not enough. Drain the node and reboot it. The Xid just before this one gives the reason.
+    examples:
+      match:
+        - 'NVRM: Xid (PCI:0000:3b:00): 154, GPU recovery action changed from 0x0 (None) to 0x2 (Node Reboot Required)'
+        - 'NVRM: Xid (PCI:0000:3b:00): 154, GPU recovery action changed from 0x1 (PF FLR) to 0x7 (System Reboot)'
+      no_match: ['NVRM: Xid (PCI:0000:3b:00): 154, GPU recovery action changed from 0x2 (Node Reboot Required) to 0x1 (GPU Reset Required)']
+
+  - id: xid.drain_p2p
+    title: 'Xid 154: traffic between the GPUs must stop'
+    <<: *recovery
+    pattern: ['Xid \(PCI:(?P<pci>[\da-fA-F:.]+)[^)]*\): (?P<xid>154),.* to 0x3 \(']
+    advice: >-
+      Drain the node, so that no program uses the links between its GPUs. Then read `GPU Recovery Action` in
+      `nvidia-smi -q`, and reset the GPU only if it still asks for something.
+    examples:
+      match: ['NVRM: Xid (PCI:0000:3b:00): 154, GPU recovery action changed from 0x0 (None) to 0x3 (Drain P2P)']
+      no_match: ['NVRM: Xid (PCI:0000:3b:00): 154, GPU recovery action changed from 0x3 (Drain P2P) to 0x4 (Drain and Reset)']
+
+  - id: xid.recover_imex
+    title: 'Xid 154: the IMEX domain needs recovery'
+    <<: *recovery
+    blame: unknown
+    action: investigate
+    pattern: ['Xid \(PCI:(?P<pci>[\da-fA-F:.]+)[^)]*\): (?P<xid>154),.* to 0x5 \(']
+    advice: >-
+      Memory that nodes share over NVLink is out of reach, and the fault may be on another node. Check
+      `nvidia-imex-ctl -N` and the Xids of every node in the domain before you reset anything.
+    examples:
+      match: ['NVRM: Xid (PCI:0008:01:00): 154, GPU recovery action changed from 0x0 (None) to 0x5 (Recover IMEX Domain)']
+      no_match: ['NVRM: Xid (PCI:0008:01:00): 154, GPU recovery action changed from 0x5 (Recover IMEX Domain) to 0x0 (None)']
+
   - id: xid.nvlink_nonfatal
     title: NVLink reported an error that it survived
     blame: hardware
@@ -17,6 +53,22 @@ rules:
     examples:
       match: ['NVRM: Xid (PCI:0008:01:00): 145, RLW_SRC_TRACK Nonfatal XC0 i0 Link 03 (0x00000004 0x00000000)']
       no_match: ['NVRM: Xid (PCI:0008:01:00): 145, RLW_RXPIPE Fatal XC0 i0 Link 03 (0x00000004 0x00000000)']
+
+  - id: xid.nvlink_cleanup
+    title: The driver stopped a program after an NVLink error
+    role: cause
+    priority: 60
+    certainty: sure
+    severity: warning
+    blame: hardware
+    action: retry
+    pattern: ['Xid \(PCI:(?P<pci>[\da-fA-F:.]+)[^)]*\): 45,(?: pid=''?(?P<pid>\d+)''?(?:, name=(?P<process>[^,]+))?)?.* caused by previous Xid (?P<xid>14[4-9]|150)\b']
+    advice: >-
+      Run the job again. The Xid that the line names says whether the error was `Fatal`; if it was, or if an Xid 154
+      asks for it, reset the GPU first.
+    examples:
+      match: ['NVRM: Xid (PCI:0008:01:00): 45, pid=4121, name=python3, Ch 00000008 caused by previous Xid 145']
+      no_match: ['NVRM: Xid (PCI:0008:01:00): 45, pid=4121, name=python3, Ch 00000008 caused by previous Xid 74']
 
   - id: sxid.nonfatal
     title: NVSwitch reported an error that it survived
@@ -119,17 +171,18 @@ tables:
         advice: Drain the node, switch it off, and check the GPU's power cables and the power supply.
       link:
         action: reset_gpu
-        unless: [' Non-?fatal']
+        # Xids 144 to 150 may be fatal or not. Their own line says which, and the clean-up that names them does not.
+        unless: [' Non-?fatal', ' caused by previous Xid (?:14[4-9]|150)\b']
         advice: >-
           A link of this GPU failed, and jobs that span GPUs will die or hang. Drain the node and reset its GPUs or
           reboot. `nvidia-smi nvlink -e` names the link; if the same one recurs, have it reseated or replaced.
       recovery:
         priority: 80
         action: reset_gpu
-        unless: [' to 0x0 \(None\)']
+        unless: [' to 0x[023567] \(']
         advice: >-
-          Drain the GPU and do what the line names: a reset with `nvidia-smi -r`, or a reboot of the node. The Xid just
-          before it gives the reason.
+          Stop the jobs on the GPU, or let them reach a checkpoint if the line says `Drain and Reset`. Then reset it with
+          `nvidia-smi -r`. The Xid just before this one gives the reason.
       setup:
         category: cuda_setup
         priority: 50
@@ -194,6 +247,7 @@ tables:
       94 | contained | contained memory error
       95 | memory | uncontained memory error
       106 107 | note | test message
+      108 | note | NVLink remote translation error
       109 | reset | a context switch timed out
       110 | reset | security fault
       119 | reset | the GSP firmware did not answer

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from logwatch import scan
 from logwatch.match.literals import cost
 from logwatch.rulebook import CATEGORIES, load_rulebook
 from logwatch.rulebook.checks import failing_examples
@@ -13,6 +14,7 @@ from tests.rules import reference
 
 HERE = Path(__file__).parent
 BOOK = load_rulebook()
+XID, STEPD, CLEANUP = "NVRM: Xid (PCI:0000:3b:00): ", "slurmstepd: error: ", "launcher.cleanup"
 
 
 def spellings():
@@ -74,7 +76,7 @@ def test_reference_is_current():
         # Before CUDA 10.1 the numbers differed, so the text decides.
         ("cuda runtime error (4) : unspecified launch failure at x.cu:3", "cuda.launch_failure", "Xid"),
         ("CUDA error: operation not permitted when stream is capturing", "cuda.stream_capture_unsupported", "graph"),
-        ("NVRM: Xid (PCI:0000:3b:00): 45, pid=1, name=a, Ch 01 caused by previous Xid 149", "xid.149", "link"),
+        ("NVRM: Xid (PCI:0000:3b:00): 45, pid=1, name=a, Ch 01 caused by previous Xid 74", "xid.74", "link"),
     ],
 )
 def test_everyday_reports_get_advice_that_solves_them(line, rule_id, advice):
@@ -119,6 +121,54 @@ def test_fields(line, fields):
 )
 def test_driver_reports_page_only_when_they_matter(line, certainty):
     assert BOOK.classify_line(line).certainty == certainty
+
+
+@pytest.mark.parametrize(
+    ("change", "action"),
+    [
+        ("0x0 (None) to 0x1 (GPU Reset Required)", "reset_gpu"),
+        ("0x0 (None) to 0x2 (Node Reboot Required)", "drain_node"),
+        ("0x0 (None) to 0x3 (Drain P2P)", "drain_node"),
+        ("0x0 (None) to 0x4 (Drain and Reset)", "reset_gpu"),
+        ("0x0 (None) to 0x5 (Recover IMEX Domain)", "investigate"),
+        ("0x2 (Node Reboot Required) to 0x1 (GPU Reset Required)", "reset_gpu"),
+    ],
+)
+def test_xid_154_gives_the_action_that_the_driver_now_asks_for(tmp_path, change, action):
+    (tmp_path / "dmesg").write_text(f"[9.000000] {XID}154, GPU recovery action changed from {change}\n")
+    assert [(each.action, each.fields["xid"]) for each in scan(tmp_path / "dmesg")] == [(action, "154")]
+
+
+@pytest.mark.parametrize(
+    ("word", "reported"), [("Nonfatal", ("xid.nvlink_cleanup", "warning")), ("Fatal", ("xid.145", "critical"))]
+)
+def test_an_nvlink_error_is_as_severe_as_its_own_line_says(tmp_path, word, reported):
+    (tmp_path / "dmesg").write_text(
+        f"[9.000000] {XID}145, RLW_SRC_TRACK {word} XC0 i0 Link 03 (0x00000004 0x00000000)\n"
+        f"[9.100000] {XID}45, pid=7, name=python, channel 0x00000008 caused by previous Xid 145\n"
+    )
+    assert [(each.rule, each.severity) for each in scan(tmp_path / "dmesg")] == [reported]
+
+
+@pytest.mark.parametrize(
+    ("line", "rule_id"),
+    [
+        (XID + "108, pid=7, name=python, Ch 00000008", "xid.108"),
+        ("W0302 10:14:07.1 api.py:916] Unable to shutdown process 44 via 15, forcefully exiting via 9", CLEANUP),
+        ("Unable to shutdown process 44 via Signals.SIGTERM, forcefully exiting via Signals.SIGKILL", CLEANUP),
+        ("amdgpu: Queue preemption time out", "amdgpu.hang"),
+        ("amdgpu 0000:43:00.0: amdgpu: Failed to evict process queues", "amdgpu.hang"),
+        ("amdgpu: Failed to quiesce KFD", "amdgpu.hang"),
+        (STEPD + "Could not open stdout file /work/out/7.log: No such file or directory", "slurm.launch_failed"),
+        (STEPD + "IO setup failed: No such file or directory", "slurm.launch_failed"),
+        (STEPD + "TaskProlog failed status=1", "slurm.launch_failed"),
+        (STEPD + "execve(/work/train.sh): Permission denied", "slurm.launch_failed"),
+        (STEPD + "*** STEP 7.0 STEPD TERMINATED ON a AT 2025-03-02 DUE TO JOB NOT RUNNING ***", "slurm.unkillable"),
+        (STEPD + "*** JOB 7 ON a FAILED (non-zero exit code or other failure mode) ***", "launcher.rank_failed"),
+    ],
+)
+def test_lines_of_drivers_and_launchers(line, rule_id):
+    assert BOOK.classify_line(line).id == rule_id
 
 
 @pytest.mark.parametrize("line", ["NVRM: Xid (PCI:0000:3b:00): 1", "SXid (PCI:0000:05:00.0): 1100"])
