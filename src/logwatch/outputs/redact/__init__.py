@@ -1,0 +1,102 @@
+"""Takes tokens, keys and passwords out of the log text that an incident quotes.
+
+A secret is recognised by its shape, by the name that it is given, or by its position in a URL, a header or a command.
+Every pattern either bounds what it reads before it can fail, or cannot fail after a long read, so the time is linear in
+the text. Patterns compile on first use, and most run only on text that holds a keyword of theirs.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+from msgspec.structs import replace
+
+from logwatch.model.incident import Incident
+from logwatch.outputs.redact import commands, names, positions, shapes
+from logwatch.outputs.redact.values import MASK, Span, looks_generated
+
+__all__ = ["MASK", "redact", "redact_text"]
+
+_NEVER_LOG_TEXT = frozenset(
+    {"id", "run_id", "status", "first_seen", "last_seen", "closed_at", "category", "rule", "role", "severity", "blame"}
+    | {"action", "trust", "workload", "job_id", "owner", "source"}
+)
+"""These come from logwatch, its rules or the log's path, and identify the incident. Any other field is redacted."""
+_REDACTED_FIELDS = tuple(name for name in Incident.__struct_fields__ if name not in _NEVER_LOG_TEXT)
+_MAX_REPEATED_SECRETS = 32
+"""How many of an incident's secrets are also looked for where nothing marks them. The bound keeps the time linear."""
+
+
+def _merged(spans: Iterable[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        elif start < end:
+            merged.append((start, end))
+    return merged
+
+
+@lru_cache(maxsize=512)  # Each revision of an incident, and each run of a crash loop, quotes the same text.
+def _split(text: str) -> tuple[str, tuple[str, ...]]:
+    """Return the text with its secrets masked, and the secrets."""
+    # Lowering the bytes keeps every offset, which `str.lower` does not for letters such as İ.
+    lowered = text.encode("ascii", "replace").lower().decode()
+    spans = _merged(span for finder in (shapes, names, positions, commands) for span in finder.find(text, lowered))
+    kept, position = [], 0
+    for start, end in spans:
+        kept.append(text[position:start])
+        position = end
+    return MASK.join([*kept, text[position:]]), tuple(text[start:end] for start, end in spans)
+
+
+def redact_text(text: str) -> str:
+    return _split(text)[0]
+
+
+class _Redactor:
+    """A rule's group may capture a secret without the words that mark it, so the whole incident is searched for it."""
+
+    def __init__(self, secrets: Iterable[str]) -> None:
+        distinct = islice(dict.fromkeys(secrets), _MAX_REPEATED_SECRETS)
+        self._secrets = sorted(distinct, key=len, reverse=True)
+        self._unmistakable = [secret for secret in self._secrets if looks_generated(secret)]
+
+    def text(self, text: str) -> str:
+        text = redact_text(text)
+        for secret in self._unmistakable:
+            text = text.replace(secret, MASK)
+        return text
+
+    def value(self, value: Any) -> Any:
+        if isinstance(value, str):
+            is_piece = any(value == secret or (len(value) >= 8 and value in secret) for secret in self._secrets)
+            return MASK if is_piece else self.text(value)
+        if isinstance(value, dict):
+            return {key: self._entry(key, item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return type(value)(map(self.value, value))
+        return value
+
+    def _entry(self, key: str, value: Any) -> Any:
+        return MASK if isinstance(value, str) and names.is_secret(key, value) else self.value(value)
+
+
+def _secrets_in(*texts: str) -> Iterator[str]:
+    for text in texts:
+        yield from _split(text)[1]
+
+
+def redact(incident: Incident) -> Incident:
+    # The context is one text, because a private key or a name and its value can span lines.
+    context = "\n".join(incident.context)
+    redactor = _Redactor(_secrets_in(incident.line, context))
+    changes = {
+        name: redactor.value(value)
+        for name in _REDACTED_FIELDS
+        if name not in ("context", "ranks") and (value := getattr(incident, name))
+    }
+    if context:
+        changes["context"] = tuple(redactor.text(context).split("\n"))
+    return replace(incident, **changes)
