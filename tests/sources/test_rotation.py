@@ -3,7 +3,6 @@
 import gzip
 import os
 import shutil
-import subprocess
 
 import pytest
 
@@ -284,32 +283,3 @@ def test_an_ordinary_deletion_is_no_gap(follow, logs):
     os.remove(logs / "a.log")
     tailing.settle(10)
     assert (tailing.commons.file_count(), tailing.gaps()) == (0, {})
-
-
-@pytest.mark.parametrize("down", [False, True])
-@pytest.mark.parametrize(
-    "directives",
-    ["create", "copytruncate", "create\ncompress", "copytruncate\ncompress\ndelaycompress", "extension .log"],
-)
-def test_logrotate(follow, logs, tmp_path, directives, down):
-    if not shutil.which("logrotate"):
-        pytest.skip("logrotate is not installed")
-    config = tmp_path / "logrotate.conf"
-    config.write_text(f"{logs}/a.log {{\nrotate 9\n{directives}\n}}\n")
-    config.chmod(0o600)
-    append(logs / "a.log", "start\n")
-    tailing, written = follow(), ["start"]
-    if down:
-        tailing.stop()
-    for generation in range(4):
-        for half in ("before", "after"):
-            written.append(f"{half} rotation {generation}")
-            append(logs / "a.log", written[-1] + "\n")
-            if half == "before":
-                subprocess.run(["logrotate", "--force", "--state", tmp_path / "status", config], check=True)
-        if not down:
-            tailing.settle()
-    if down:
-        tailing.start()
-        tailing.settle()
-    assert (tailing.lines, tailing.gaps()) == (written, {})

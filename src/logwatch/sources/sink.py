@@ -32,6 +32,8 @@ class Place(Struct, frozen=True, omit_defaults=True):
     """Compressed, and read to its end."""
     follows: int | None = None
     """The stream that must be read to its end first."""
+    fingerprint: int = 0
+    """A checksum of a compressed file, which tells it from a later one that reuses its inode. 0 if unknown."""
 
 
 class ReadBuffer(Protocol):

@@ -2,8 +2,9 @@
 
 import os
 from typing import Self
+from zlib import crc32
 
-from logwatch.sources.cursor import ANCHOR_BYTES, HEAD_BYTES, Cursor
+from logwatch.sources.cursor import ANCHOR_BYTES, HEAD_BYTES, Cursor, cursor_at, holds
 from logwatch.sources.unpack import decompressed, read_up_to
 
 _SKIP_BYTES = 1 << 18
@@ -42,4 +43,36 @@ def ends_at(fd: int, cursor: Cursor) -> bool:
     size = os.fstat(fd).st_size
     if size < 18 or os.pread(fd, 4, size - 4) != (cursor.offset % 2**32).to_bytes(4, "little"):
         return False
-    return read_up_to(decompressed(fd), HEAD_BYTES).startswith(cursor.head)
+    return starts_like(fd, cursor)
+
+
+def starts_like(fd: int, cursor: Cursor) -> bool:
+    try:
+        return read_up_to(decompressed(fd), HEAD_BYTES).startswith(cursor.head)
+    except OSError as error:
+        if error.errno:  # The storage failed, not the data.
+            raise
+        return False
+
+
+def fingerprint(fd: int) -> int:
+    """Covers the size and both ends. gzip and zstd end with a checksum of the whole text."""
+    size = os.fstat(fd).st_size
+    ends = os.pread(fd, HEAD_BYTES, 0) + os.pread(fd, ANCHOR_BYTES, max(0, size - ANCHOR_BYTES))
+    return crc32(ends + b"%d" % size) or 1
+
+
+def archived_bytes(fd: int, original: int) -> int | None:
+    """How much of the original the archive holds, or None if it was made of other text."""
+    end = cursor_at(original, os.fstat(original).st_size)
+    if ends_at(fd, end):
+        return end.offset
+    try:
+        archive = Archive(fd)
+        if not archive.skip_towards(end) or archive.read(memoryview(bytearray(1))):
+            return None
+    except OSError as error:
+        if error.errno:
+            raise
+        return None
+    return archive.cursor.offset if holds(original, archive.cursor) else None

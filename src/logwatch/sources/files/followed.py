@@ -33,23 +33,8 @@ class Outcome(Enum):
 
 class Followed:
     __slots__ = (
-        "_accept_nuls_before",
-        "_archive",
-        "_mid_line",
-        "_nul_wait",
-        "_recalled",
-        "active_at",
-        "backlog_end",
-        "cursor",
-        "fd",
-        "missing_since",
-        "modified_ns",
-        "origin",
-        "place",
-        "problem",
-        "size",
-        "stream",
-        "watch",
+        "_accept_nuls_before", "_archive", "_mid_line", "_nul_wait", "_recalled", "active_at", "backlog_end", "cursor",
+        "fd", "missing_since", "modified_ns", "origin", "place", "problem", "reads_original", "size", "stream", "watch",
     )  # fmt: skip
 
     def __init__(self, bookmark: Bookmark, watch: Watch, now: float) -> None:
@@ -64,6 +49,8 @@ class Followed:
         self.active_at = now
         self.missing_since: float | None = None
         self.problem: str | None = None
+        self.reads_original = False
+        """The place is an archive, but `fd` is the deleted file that it was made of, which may still be written."""
         self._archive: Archive | None = None
         self._nul_wait: tuple[float, int] | None = None
         self._accept_nuls_before = 0
@@ -81,6 +68,11 @@ class Followed:
     def current_name(self) -> str:
         return self.place.path if self.place.rotated else self.place.name
 
+    @property
+    def is_unread_since_restart(self) -> bool:
+        """Whether it was resumed at its very start, and has not been looked at since."""
+        return self.backlog_end < 0 and not self.cursor.offset and self.fd is None and self.missing_since is None
+
     def is_same_inode(self, status: os.stat_result) -> bool:
         return status.st_ino == self.place.inode and status.st_dev == self.place.device
 
@@ -88,8 +80,15 @@ class Followed:
         """Whether the open descriptor still leads to the text that we have read."""
         return self.fd is not None and (self.place.compressed or holds(self.fd, self.cursor))
 
+    def original_has_grown(self) -> bool:
+        try:
+            return self.reads_original and self.fd is not None and os.fstat(self.fd).st_size != self.cursor.offset
+        except OSError:
+            return True  # The read will meet the same error, and report it.
+
     def close(self) -> None:
         fd, self.fd, self._archive = self.fd, None, None
+        self.reads_original = False
         if fd is not None:
             try:
                 os.close(fd)
@@ -99,20 +98,28 @@ class Followed:
     def pump(self, sink: Sink, now: float) -> Outcome:
         """Read one turn's share, so that a flood cannot starve other files. May raise OSError."""
         assert self.fd is not None
-        if self.place.compressed:
+        if not self.place.compressed:
+            return self._pump_plain(self.fd, sink, now)
+        if not self.reads_original:
             return self._pump_compressed(self.fd, sink)
+        outcome = self._pump_plain(self.fd, sink, now)
+        if outcome is Outcome.CAUGHT_UP and not self.place.finished:
+            self._finish(sink)
+        return outcome
+
+    def _pump_plain(self, fd: int, sink: Sink, now: float) -> Outcome:
         buffer = sink.buffer
         space, deadline = buffer.space, time.monotonic() + SECONDS_PER_TURN
         for _ in range(BLOCKS_PER_TURN):
-            read = read_at(self.fd, self.cursor, space)
+            read = read_at(fd, self.cursor, space)
             if read is None:
                 return Outcome.OTHER_TEXT
             anchor, size = read
             if not self._recalled and (size or self._mid_line):  # An idle file costs neither the read nor the memory.
                 self._recalled, start = True, max(0, self.cursor.offset - RECALLED_BYTES)
-                sink.recall(self.stream, os.pread(self.fd, self.cursor.offset - start, start), not start)
+                sink.recall(self.stream, os.pread(fd, self.cursor.offset - start, start), not start)
                 continue
-            usable = size if buffer.find_nul(size) < 0 else self._before_doubtful_nuls(self.fd, space[:size], now)
+            usable = size if buffer.find_nul(size) < 0 else self._before_doubtful_nuls(fd, space[:size], now)
             if usable:
                 backlog = size == len(space) or self.cursor.offset < self.backlog_end
                 self.cursor, self.active_at = self.cursor.advanced(anchor, space[:usable]), now
@@ -124,7 +131,7 @@ class Followed:
                 return Outcome.CAUGHT_UP
             if time.monotonic() > deadline:
                 break
-        self.size = os.fstat(self.fd).st_size
+        self.size = os.fstat(fd).st_size
         return Outcome.MORE
 
     def _before_doubtful_nuls(self, fd: int, view: memoryview, now: float) -> int:
@@ -173,6 +180,9 @@ class Followed:
                 raise
             log.warning("%s: %s; the rest of it is lost", self.place.path, error)
             sink.gap("corrupt")
+        self._finish(sink)
+        return Outcome.CAUGHT_UP
+
+    def _finish(self, sink: Sink) -> None:
         self._archive, self.place = None, replace(self.place, finished=True)
         sink.move(self.stream, self.place, self.cursor)
-        return Outcome.CAUGHT_UP

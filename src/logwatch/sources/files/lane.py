@@ -186,17 +186,29 @@ class Lane:
             return
         if status is None or not file.is_same_inode(status):
             self._unsettled.setdefault(file.place.family, False)
+        elif file.place.compressed:
+            self._poll_archive(file, now)
         elif status.st_mtime_ns != file.modified_ns or status.st_size != file.cursor.offset or file.problem:
             if not status.st_size and file.modified_ns not in (0, status.st_mtime_ns):
                 self._unsettled[file.place.family] = True  # written and emptied again between two looks
             file.size, file.modified_ns = status.st_size, status.st_mtime_ns
-            if not file.place.finished:
-                self.table.ready[file] = None
+            self.table.ready[file] = None
         elif file.watch.max_age is not None and time.time() - status.st_mtime > file.watch.max_age:
             if not file.place.rotated:
                 self.admission.park(file)
         elif file.fd is not None and now - file.active_at > self._keep_open_seconds(file):
             self.table.close(file)
+
+    def _poll_archive(self, file: Followed, now: float) -> None:
+        """An archive never grows, but the deleted file that it was made of can."""
+        if not file.place.finished or file.problem or file.original_has_grown():
+            self.table.ready[file] = None
+        elif file.fd is not None:
+            newest = self.table.families[file.place.family][-1]
+            writer_moved_on = newest is not file and newest.cursor.offset > 0
+            patience = DELETED_MAX_SECONDS if writer_moved_on else self._keep_open_seconds(file)
+            if not file.reads_original or now - file.active_at > patience:
+                self.table.close(file)
 
     def _fresh_status(self, file: Followed) -> os.stat_result:
         if not file.remote:

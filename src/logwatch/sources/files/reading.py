@@ -116,7 +116,7 @@ class Reader:
 
     def _finish_earlier(self, file: Followed, now: float) -> bool:
         """A writer moves to the new file only after its last write to the old one."""
-        earlier = self._table.by_stream.get(file.place.follows or 0)
+        earlier = self._predecessor(file)
         assert file.fd is not None
         if earlier is None or not (file.place.rotated or os.fstat(file.fd).st_size):
             return True
@@ -132,6 +132,15 @@ class Reader:
         self._sink.quiet(earlier.stream)
         return True
 
+    def _predecessor(self, file: Followed) -> Followed | None:
+        """Return the generation before this one, passing over any that can no longer be read."""
+        passed = {file}
+        while (earlier := self._table.by_stream.get(file.place.follows or 0)) and earlier not in passed:
+            if earlier.missing_since is None or earlier.fd is not None:
+                return earlier
+            passed.add(file := earlier)
+        return None
+
     def _record(self, file: Followed, result: _Result) -> None:
         self._talking.add(file)
         if result is Outcome.MORE:
@@ -139,6 +148,8 @@ class Reader:
             self._behind.add(file)
         elif result is Outcome.WAITING:
             self._waiting.append(file)
+        elif result is Outcome.OTHER_TEXT and file.reads_original:
+            self._table.close(file)
         elif result is Outcome.OTHER_TEXT:
             self._displaced.append(file)
         elif isinstance(result, OSError):

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from msgspec.structs import replace
 
 from logwatch.sources.cursor import Cursor, holds
+from logwatch.sources.files.archive import archived_bytes, fingerprint
 from logwatch.sources.files.followed import Followed
 from logwatch.sources.files.mounts import is_remote
 from logwatch.sources.files.relatives import COMPRESSED, Listing, is_copy_in_progress, position_in_copy
@@ -28,7 +29,8 @@ class UnsettledError(Exception):
 
 def placed_at(place: Place, opened: Opened) -> Place:
     status, generation = opened.status, inode_generation(opened.fd)
-    return replace(place, path=opened.path, device=status.st_dev, inode=status.st_ino, generation=generation)
+    place = replace(place, path=opened.path, device=status.st_dev, inode=status.st_ino, generation=generation)
+    return replace(place, fingerprint=fingerprint(opened.fd) if opened.path.endswith(COMPRESSED) else 0)
 
 
 class Rotation:
@@ -54,6 +56,8 @@ class Rotation:
         except (FileNotFoundError, NotADirectoryError):
             return False
         in_place = file.is_same_inode(status) and self._table.open(file) and file.is_intact()
+        if in_place:
+            self._table.occupy(file)
         self._table.close_if_short_of_descriptors(file)
         return in_place
 
@@ -65,6 +69,11 @@ class Rotation:
         members = list(self._table.families.get(family, ()))
         if not members:
             return
+        for file in members:
+            if file.place.rotated and file.is_unread_since_restart and not file.place.compressed:
+                # Its path and inode may both belong to a later generation by now. If not, it is adopted again below.
+                self._table.mark_missing(file, now)
+                suspect = True
         displaced = [file for file in members if not self.is_in_place(file)]
         if len(members) == len(displaced) == 1 and self._was_simply_deleted(members[0]):
             self._give_up(members[0], now)
@@ -72,8 +81,13 @@ class Rotation:
         homeless = [file for file in displaced if not self._find_inode(file, seen_at)]
         eldest = members[0]
         with self._unclaimed_relatives(family, eldest.watch, min(file.place.since_ns for file in members)) as spare:
+            # Generations may begin alike, so the surest kinds of match choose first.
+            homeless.sort(key=lambda file: file.place.compressed)
+            homeless = [file for file in homeless if not self._find_archive_of_open_file(file, spare, now)]
+            for may_be_short in (False, True):
+                homeless = [file for file in homeless if not self._find_copy(file, spare, may_be_short)]
             for file in homeless:
-                if not self._find_copy(file, spare):
+                if not self._find_unread(file, spare):
                     self._give_up(file, now)
             live = [file for file in members if not file.place.rotated and file not in displaced]
             copied = any(file.place.copied for file in members)
@@ -111,6 +125,8 @@ class Rotation:
         homes = [path_of(file.fd) if file.fd is not None else None, seen_at, place.path]
         homes.append(self._listing(os.path.dirname(place.path)).paths.get(place.inode))
         for home in dict.fromkeys(filter(None, homes)):
+            if os.path.basename(home).startswith(".nfs"):  # NFS gives this name to a file that is deleted while open.
+                continue
             with self._opened(home, file.watch) as opened:
                 if opened is None or not self._is_same_text(file, opened):
                     continue
@@ -125,9 +141,9 @@ class Rotation:
         return False
 
     @staticmethod
-    def _is_named(file: Followed) -> bool:
+    def _is_named(file: Followed, name: str | None = None) -> bool:
         try:
-            return file.is_same_inode(os.stat(file.place.name))
+            return file.is_same_inode(os.stat(name or file.place.name))
         except OSError:
             return False
 
@@ -139,11 +155,14 @@ class Rotation:
                 return False
             if file.fd is not None and not os.fstat(file.fd).st_nlink:
                 return False
+            if file.place.compressed:
+                return fingerprint(opened.fd) == file.place.fingerprint
         return file.place.compressed or holds(opened.fd, file.cursor)
 
     def _claim(self, file: Followed, place: Place, cursor: Cursor, opened: Opened) -> None:
         self._table.move(file, place, cursor)
-        self._table.keep_open(file, os.dup(opened.fd))
+        if not file.reads_original:
+            self._table.keep_open(file, os.dup(opened.fd))
 
     @contextmanager
     def _unclaimed_relatives(self, family: str, watch: Watch, since_ns: int) -> Iterator[list[Opened]]:
@@ -173,27 +192,58 @@ class Rotation:
             return False
         return owner.place.compressed or holds(opened.fd, owner.cursor)
 
-    def _find_copy(self, file: Followed, spare: list[Opened]) -> bool:
-        """A copy made before a truncation, or a compressed one."""
+    def _find_archive_of_open_file(self, file: Followed, spare: list[Opened], now: float) -> bool:
+        """The archive stands for the file from now on, but we go on reading the deleted file itself.
+
+        A writer that is late to reopen its log adds lines there, and they are in no archive.
+        """
+        if file.fd is None or file.place.compressed or self._is_named(file) or not file.is_intact():
+            return False
+        archives = [opened for opened in spare if opened.path.endswith(COMPRESSED)]
+        sizes = {opened: size for opened in archives if (size := archived_bytes(opened.fd, file.fd)) is not None}
+        if not sizes:
+            return False
+        file.reads_original, file.active_at = True, now
+        self._move_to_copy(file, max(sizes, key=sizes.__getitem__), spare, file.cursor, finished=False)
+        return True
+
+    def _find_copy(self, file: Followed, spare: list[Opened], may_be_short: bool) -> bool:
+        """A copy made before a truncation, or a compressed one. It is short if the writer went on after it was made."""
         truncated = not file.place.rotated and self._is_named(file)
-        for may_be_short in (False, True) if truncated else (False,):
-            for opened in spare:
-                if opened.status.st_mtime_ns < file.place.since_ns - 1:
-                    continue
-                if found := position_in_copy(opened.fd, opened.path, file.cursor, may_be_short):
-                    spare.remove(opened)
-                    if not file.place.rotated:
-                        self.vacated[file.place.name] = file.watch, False
-                    place = replace(
-                        placed_at(file.place, opened),
-                        rotated=True,
-                        copied=file.place.copied or truncated,
-                        compressed=opened.path.endswith(COMPRESSED),
-                        finished=found[1],
-                    )
-                    self._claim(file, place, found[0], opened)
-                    return True
+        for opened in spare:
+            if opened.status.st_mtime_ns < file.place.since_ns - 1:
+                continue
+            if may_be_short and not truncated and (file.is_intact() or not opened.path.endswith(COMPRESSED)):
+                continue
+            if found := position_in_copy(opened.fd, opened.path, file.cursor, may_be_short):
+                self._move_to_copy(file, opened, spare, *found, truncated=truncated)
+                return True
         return False
+
+    def _find_unread(self, file: Followed, spare: list[Opened]) -> bool:
+        """A live log that was empty when last read has no text to compare, so the oldest new relative is taken."""
+        if file.cursor.offset or file.place.rotated or file.is_intact():
+            return False
+        for opened in spare:
+            if opened.status.st_mtime_ns >= file.place.since_ns or file.is_same_inode(opened.status):
+                self._move_to_copy(file, opened, spare, file.cursor, finished=False)
+                return True
+        return False
+
+    def _move_to_copy(
+        self, file: Followed, copy: Opened, spare: list[Opened], cursor: Cursor, finished: bool, truncated: bool = False
+    ) -> None:
+        spare.remove(copy)
+        if not file.place.rotated:
+            self.vacated[file.place.name] = file.watch, False
+        place = replace(
+            placed_at(file.place, copy),
+            rotated=True,
+            copied=file.place.copied or truncated,
+            compressed=copy.path.endswith(COMPRESSED),
+            finished=finished,
+        )
+        self._claim(file, place, cursor, copy)
 
     def _give_up(self, file: Followed, now: float) -> None:
         """A deleted file is drained for a while, and one that merely cannot be found may yet turn up."""
@@ -201,6 +251,8 @@ class Rotation:
             return
         if not file.place.rotated:
             self.vacated[file.place.name] = file.watch, True
+        elif not file.is_intact() and self._is_named(file, file.place.path):
+            file.size = file.cursor.offset  # The size that was last seen is that of the file that took over its inode.
         if file.is_intact() or not self._is_named(file):
             self._table.mark_missing(file, now)
             return
@@ -220,8 +272,9 @@ class Rotation:
         with self._opened(family, watch) as current:
             if current and copied:
                 unread = [opened for opened in unread if not is_copy_in_progress(opened.fd, current.fd)]
-        if unread and not all(map(self.is_in_place, live)):
-            raise UnsettledError  # truncated just now, so one of these is its copy
+        present = [file for file in self._table.families.get(family, ()) if file.missing_since is None]
+        if unread and not all(map(self.is_in_place, present)):
+            raise UnsettledError  # A file was truncated or compressed just now, so one of these is its copy.
         for opened in unread:
             earlier = [file for file in self._table.families.get(family, ()) if file.place.rotated]
             place = replace(

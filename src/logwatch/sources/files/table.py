@@ -6,7 +6,9 @@ import resource
 from dataclasses import dataclass, field
 
 from logwatch.sources.cursor import Cursor
+from logwatch.sources.files.archive import fingerprint, starts_like
 from logwatch.sources.files.followed import Followed
+from logwatch.sources.files.relatives import COMPRESSED, rotated_from
 from logwatch.sources.files.safety import Opened, inode_generation, open_log
 from logwatch.sources.files.watch import Watch
 from logwatch.sources.sink import Place, Sink
@@ -71,9 +73,8 @@ class FileTable:
         self.added.append(file)
 
     def _index(self, file: Followed) -> None:
-        place = file.place
-        self.by_name[file.current_name] = self.by_path[place.path] = self.by_inode[place.device, place.inode] = file
-        family = self.families.setdefault(place.family, [])
+        self.occupy(file)
+        family = self.families.setdefault(file.place.family, [])
         family.append(file)
         family.sort(key=lambda member: member.stream)
 
@@ -84,6 +85,11 @@ class FileTable:
         self.families[file.place.family].remove(file)
         if not self.families[file.place.family]:
             del self.families[file.place.family]
+
+    def occupy(self, file: Followed) -> None:
+        """Make the file's names and inode lead to it. After a restart, a file that is gone may have the same ones."""
+        place = file.place
+        self.by_name[file.current_name] = self.by_path[place.path] = self.by_inode[place.device, place.inode] = file
 
     def vacate(self, file: Followed) -> None:
         """Free the file's names for whatever is there now."""
@@ -127,9 +133,27 @@ class FileTable:
                 os.close(opened.fd)
         return file.fd is not None
 
-    @staticmethod
-    def is_same_file(file: Followed, opened: Opened) -> bool:
-        return file.is_same_inode(opened.status) and inode_generation(opened.fd) == file.place.generation
+    def is_same_file(self, file: Followed, opened: Opened) -> bool:
+        """Many file systems reuse an inode at once and tell no generation, so the content must agree too.
+
+        Each read checks the content of a plain file. One of which nothing has been read has no content to check, so
+        once it is closed it is recognised at its own path alone.
+        """
+        place = file.place
+        if not file.is_same_inode(opened.status) or inode_generation(opened.fd) != place.generation:
+            return False
+        if place.compressed:
+            saved = place.fingerprint
+            return fingerprint(opened.fd) == saved if saved else starts_like(opened.fd, file.cursor)
+        if opened.path.endswith(COMPRESSED):
+            return False
+        if file.fd is not None:  # The inode of an open file cannot be reused.
+            return True
+        if not file.cursor.offset:
+            return opened.path == place.path and file.missing_since is None
+        # Ranks print the same text, so the content does not tell this file from a copy of another rank's log.
+        family = rotated_from(opened.path)
+        return opened.path == place.path or family == place.family or family not in self.families
 
     def keep_open(self, file: Followed, fd: int) -> None:
         file.close()
