@@ -373,6 +373,7 @@ class PlaceRecord(_Record, frozen=True):
     compressed: bool = False
     finished: bool = False
     follows: int | None = None
+    fingerprint: int = 0
 
 
 class FileRecord(_Record, frozen=True):
