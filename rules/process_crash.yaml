@@ -84,11 +84,11 @@ rules:
     severity: critical
     action: drain_node
     in_warnings: true
-    pattern: ['Process \d+ did not exit after SIGKILL within ']
+    pattern: ['Process \d+ did not exit after SIGKILL within \S+ abandoning and continuing teardown']
     advice: The process is stuck in the kernel, usually on a hung GPU, network card or mount. Read `dmesg` on that node, and reboot it.
     examples:
       match: ['E0302 10:14:07.1 api.py:1030] Process 4121 did not exit after SIGKILL within 30s; abandoning and continuing teardown.']
-      no_match: ['Process 4121 did not exit after SIGTERM within 30s, sending SIGKILL']
+      no_match: ['Process 4121 did not exit after SIGKILL within 2 seconds']
 
   - id: launcher.signal
     title: A rank died of a fatal signal

@@ -171,6 +171,13 @@ def test_lines_of_drivers_and_launchers(line, rule_id):
     assert BOOK.classify_line(line).id == rule_id
 
 
+def test_slurm_starts_a_job_whose_folder_is_missing(tmp_path):
+    (tmp_path / "slurm-7.out").write_text(
+        STEPD + "couldn't chdir to `/work/a': No such file or directory: going to /tmp instead\n"
+    )
+    assert list(scan(tmp_path)) == []
+
+
 @pytest.mark.parametrize("line", ["NVRM: Xid (PCI:0000:3b:00): 1", "SXid (PCI:0000:05:00.0): 1100"])
 def test_a_code_cut_off_in_mid_write_is_not_read(line):
     assert BOOK.classify_line(line) is None
