@@ -7,6 +7,8 @@ from logwatch.sources.cursor import Cursor
 from logwatch.sources.sink import GapReason, Place, ReadBuffer
 
 LATEST_SECONDS = 1.0
+CLOCK_SKEW_SECONDS = 3600.0
+"""A record that is dated further ahead of our clock than this is given the time at which it was read."""
 
 
 class Intake:
@@ -51,6 +53,7 @@ class Intake:
         live.prepare(classifier, workspace, size)
         with engine.lock:
             now = engine.clock.now()
+            workspace.block.latest_time = now.wall + CLOCK_SKEW_SECONDS
             if backlog and live.latest_at < 0:  # most backlogs are over long before their next turn
                 live.latest_at = now.watched
             with_latest = now.watched - live.latest_at >= LATEST_SECONDS

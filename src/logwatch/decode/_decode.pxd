@@ -41,6 +41,8 @@ cdef extern from "framing.h" nogil:
 
 cdef class Block:
     cdef readonly object space
+    # A record's time is ignored if it is later than this. A caller that has a clock can lower it.
+    cdef public double latest_time
     cdef object memory
     cdef uint8_t *input
     cdef int avx2

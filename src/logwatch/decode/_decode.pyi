@@ -4,6 +4,7 @@ LINE_LIMIT: int
 DecoderState = tuple[int, bool, bool, bytes, bytes, bytes]
 
 class Block:
+    latest_time: float
     space: memoryview
     cut_lines: int
     line_count: int

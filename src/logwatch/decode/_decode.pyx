@@ -17,6 +17,10 @@ cdef enum:
 
 READ_BYTES = LINE_LIMIT = LIMIT
 
+# Anyone can write a record with any time. One outside the years 2000 to 2199 is read as if it had none.
+cdef double EARLIEST_TIME = 946_684_800
+cdef double LATEST_TIME = 7_258_118_400
+
 _DOCKER_TIME = re.compile(rb'"time": ?"([^"]{20,40})"')
 
 
@@ -45,6 +49,7 @@ cdef class Block:
         self.space = memoryview(self.memory)[LIMIT:2 * LIMIT]
         cdef uint8_t[::1] view = self.memory
         self.input = &view[LIMIT]
+        self.latest_time = LATEST_TIME
         self.avx2 = lw_has_avx2() and not portable
         self.pages = <lw_count *>allocate((MOST_OUTPUT // LW_PAGE + 1) * sizeof(lw_count))
         # A plain log never touches the rest, so it costs no memory.
@@ -117,9 +122,10 @@ cdef class Block:
         else:
             stamp = record[:40].partition(b" ")[0]
         try:
-            return datetime.fromisoformat(stamp.decode()).timestamp()
+            time = datetime.fromisoformat(stamp.decode()).timestamp()
         except (ValueError, OverflowError):
             return None
+        return time if EARLIEST_TIME <= time <= self.latest_time else None
 
 
 cdef class Decoder:
