@@ -104,7 +104,7 @@ def test_a_folder_leaves_out_code_and_checkpoints(tmp_path):
         ("slurm-12_3.err", "slurm/12_3", "12_3"),
         ("none_ab12/attempt_0/3/stderr.log", "torchrun/none_ab12", None),
         ("pods/team_llm-worker-3_0a-1b/main/2.log", "k8s/team/llm-worker-3", "team/llm"),
-        ("pods/team_llm-3-x7k2p_0a-1b/main/0.log.20260101-000000.gz", "k8s/team/llm-3-x7k2p", "team/llm"),
+        ("pods/team_llm-3-x7k2p_0a-1b/main/0.log.20260101-000000.gz", "k8s/team/llm-3-x7k2p", "team/llm-3"),
         (f"containers/llm_team_main-{'a' * 64}.log", "k8s/team/llm", "team/llm"),
     ],
 )

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from logwatch.sources.files import followed
-from logwatch.sources.files.globs import Glob
+from logwatch.sources.globs import Glob
 from tests.support.daemon import append
 
 

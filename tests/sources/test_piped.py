@@ -4,10 +4,12 @@ import errno
 import json
 import os
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
-from logwatch.sources.host.kmsg import Kmsg
+from logwatch.sources.host import log_clock
+from logwatch.sources.host.kmsg import MOST_RECORDS_HELD, Kmsg
 from logwatch.sources.host.writers import paths_being_written
 from logwatch.sources.jobs.targets import parse_target
 from logwatch.sources.stdin import StandardInput
@@ -50,6 +52,81 @@ def test_kmsg_overrun_is_counted(tmp_path, monkeypatch):
         patch.setattr(os, "read", read)
         recording = read_kmsg(tmp_path / "kmsg")
     assert (recording.lines, recording.gaps()) == (["one", "two"], {"kmsg_overrun": 1})
+
+
+class KernelLog:
+    """A kernel whose log clock is `lag` seconds behind the monotonic clock, which the test moves."""
+
+    BOOTED = 1_700_000_000
+
+    def __init__(self, path, monkeypatch, lag):
+        self.path, self.lag, self.uptime, self.sequence = path, lag, 500_000.0, 0
+        clocks = SimpleNamespace(monotonic=lambda: self.uptime, time=lambda: self.BOOTED + self.uptime)
+        monkeypatch.setattr(log_clock, "time", clocks)
+        self.recording = Recording()
+        path.touch()
+
+    def start(self):
+        saved = self.recording.engine.notes.get("kmsg")
+        self.source = Kmsg(str(self.path), "node", self.recording.new_sink(), "boot", saved, True)
+        while self.source.turn(0):
+            pass
+
+    def write(self, after, count=1):
+        """Let time pass, log `count` records, and return the time."""
+        self.uptime += after
+        stamp, first = int((self.uptime - self.lag) * 1e6), self.sequence + 1
+        self.sequence += count
+        append(self.path, "".join(f"6,{number},{stamp},-;text\n" for number in range(first, first + count)))
+        return self.BOOTED + self.uptime
+
+    @property
+    def times(self):
+        return [line.time for batch in self.recording.batches for line in batch.lines]
+
+
+@pytest.mark.parametrize("lag", [320, -320, 36_000, -36_000])
+def test_kmsg_dates_live_records_as_they_arrive_and_a_later_backlog_from_them(tmp_path, monkeypatch, lag):
+    kernel = KernelLog(tmp_path / "kmsg", monkeypatch, lag)
+    kernel.start()
+    written = [kernel.write(after=0.5)]
+    kernel.source.turn(0)
+    kernel.lag += 7
+    written.append(kernel.write(after=0.5))
+    kernel.source.turn(0)
+    written += [kernel.write(after=600), kernel.write(after=600)]
+    kernel.uptime += 600
+    kernel.start()
+    assert kernel.times == written
+
+
+def test_kmsg_keeps_the_spacing_of_records_that_waited_while_we_were_held_up(tmp_path, monkeypatch):
+    kernel = KernelLog(tmp_path / "kmsg", monkeypatch, 36_000)
+    kernel.start()
+    written = [kernel.write(after=0.5)]
+    kernel.source.turn(0)
+    written += [kernel.write(after=600), kernel.write(after=600)]
+    kernel.uptime += 600
+    kernel.source.turn(0)
+    assert kernel.times == written
+
+
+def test_kmsg_dates_no_backlog_in_the_future(tmp_path, monkeypatch):
+    kernel = KernelLog(tmp_path / "kmsg", monkeypatch, -36_000)
+    written = [kernel.write(after=0)] + [kernel.write(after=600, count=5000)] * 5000
+    kernel.start()
+    assert kernel.times == written
+
+
+def test_kmsg_skips_all_of_a_long_backlog_at_the_first_start(tmp_path):
+    append(tmp_path / "kmsg", "".join(f"6,{number},10,-;old\n" for number in range(2 * MOST_RECORDS_HELD)))
+    recording = Recording()
+    source = Kmsg(str(tmp_path / "kmsg"), "node", recording.new_sink(), "boot", None, False)
+    while source.turn(0):
+        pass
+    append(tmp_path / "kmsg", f"6,{2 * MOST_RECORDS_HELD},20,-;new\n")
+    source.turn(0)
+    assert recording.lines == ["new"]
 
 
 def test_the_real_kmsg():

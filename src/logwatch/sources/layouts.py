@@ -15,9 +15,16 @@ _CONTAINER_LINK = re.compile(
     r"(?:^|/)(?P<pod>[a-z0-9.-]+)_(?P<namespace>[a-z0-9-]+)_(?P<container>[a-z0-9-]+)-[0-9a-f]{64}\.log$"
 )
 _DOCKER = re.compile(r"/([0-9a-f]{64})/\1-json\.log" + _ROTATED)
-# Kubeflow's job-worker-3, JobSet's job-workers-0-3-x7k2p and an indexed Job's job-3-x7k2p.
+# Kubernetes draws the five characters that end a generated name from these, so that they never spell a word.
+_GENERATED = r"(?!\d{5})[bcdfghjklmnpqrstvwxz2456789]{5}"
+_ROLE = r"(?:master|workers?|launcher|chief|ps|evaluator)"
+# A number alone is never taken off: `exp-41-x7k2p` may be pod 41 of the Job `exp`, or the pod of the Job `exp-41`.
 _POD_OF_JOB = re.compile(
-    r"(.+?)-(?:(?:master|worker|launcher|chief|ps)(?:-\d+)?(?:-[a-z0-9]{5})?|(?:\d+-){1,2}[a-z0-9]{5})"
+    rf"""(?x)(.+?)-(?:
+        (?:{_ROLE}|node|leader|driver|(?:dataset|model)-initializer)-\d+-\d+-{_GENERATED}  # JobSet, Kubeflow Trainer
+      | (?:{_ROLE}-\d+|launcher)(?:-{_GENERATED})?                                         # Kubeflow, MPI, Volcano
+      | {_GENERATED}                                                                       # Job
+    )"""
 )
 _SLURM = re.compile(r"(?:^|/)slurm-(?P<job>\d+(?:_\d+)?)(?:[._-][^/]*?)?\.(?:out|err|log)" + _ROTATED)
 _TORCHRUN = re.compile(
@@ -43,6 +50,11 @@ def printable(path: str) -> str:
 
 def is_container_log(path: str) -> bool:
     return bool(_POD.search(path) or _CONTAINER_LINK.search(path) or _DOCKER.search(path))
+
+
+def kernel_origin(source: str, host: str, labels: dict[str, str] | None = None) -> Origin:
+    """This is the only way to kernel trust. It is for /dev/kmsg, and for sources that the config declares."""
+    return Origin(source, f"node/{host}", host=host, labels=labels or {}, trust="kernel")
 
 
 def describe(source: str, full_path: str, uid: int | None, host: str | None = None) -> Origin:

@@ -11,6 +11,7 @@ from collections import deque
 
 from logwatch.model.batch import Origin
 from logwatch.sources.cursor import Cursor
+from logwatch.sources.layouts import kernel_origin
 from logwatch.sources.sink import Sink
 
 log = logging.getLogger(__name__)
@@ -20,8 +21,11 @@ READ_BYTES = 1 << 17
 
 
 class StandardInput:
-    def __init__(self, sink: Sink, fd: int = 0, max_queued: int = MAX_QUEUED_BYTES) -> None:
-        self.origin = Origin("-", "-")
+    def __init__(
+        self, sink: Sink, fd: int = 0, max_queued: int = MAX_QUEUED_BYTES, kernel_of: str | None = None
+    ) -> None:
+        """`kernel_of` names the host, if the config declares the input to be its kernel's log."""
+        self.origin = Origin("-", "-") if kernel_of is None else kernel_origin("-", kernel_of)
         self.problem: str | None = None
         self.ended = False
         self._sink, self._fd, self._max_queued = sink, fd, max_queued

@@ -56,6 +56,8 @@ class Admission:
             return
         if name.endswith(COMPRESSED) or name.startswith(self._commons.own_paths):
             return
+        if not arrival.watch.kernel and self._commons.is_kernel_log(name):
+            return
         if parked := self._parked.get(name):
             try:
                 if _stamp(os.stat(name)) == parked.stamp:
@@ -114,6 +116,10 @@ class Admission:
         table, key = self._table, (opened.status.st_dev, opened.status.st_ino)
         if key in self._commons.own_files or opened.path.startswith(self._commons.own_paths):
             return
+        if arrival.watch.kernel != self._commons.is_kernel_log(name):
+            return  # The config was reloaded while the file waited.
+        if not arrival.watch.kernel and self._commons.is_kernel_log(opened.path):
+            return  # A job's link must not turn the kernel's log into that job's.
         parent, known = rotated_from(opened.path), table.by_inode.get(key)
         for family in dict.fromkeys(filter(None, (known.place.family if known else None, parent, opened.path))):
             self._rotation.settle(family, now, seen_at=opened.path)

@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 
 from inotify_simple import INotify, flags
 
-from logwatch.sources.files.globs import State, is_within
 from logwatch.sources.files.mounts import is_remote
 from logwatch.sources.files.safety import resolve_root
 from logwatch.sources.files.watch import Watch
+from logwatch.sources.globs import State, is_within
 
 log = logging.getLogger(__name__)
 

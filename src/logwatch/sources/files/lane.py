@@ -114,10 +114,15 @@ class Lane:
             self._poll_all(now)
 
     def _reassign(self, watches: dict[str, Watch]) -> None:
-        for file in self.table.by_stream.values():
-            watch = watches.get(file.watch.key)
-            if watch is not file.watch:
-                candidates = (watch for watch in watches.values() if watch.covers(file.place.name))
+        for file in list(self.table.by_stream.values()):
+            if (file.origin.trust == "kernel") != self._commons.is_kernel_log(file.place.name):
+                # A stream's trust never changes, so the file goes on from the same position as a new stream.
+                log.info("the config changes its trust in %s", file.origin.source)
+                self.admission.park(file)
+                self.discovery.walk_soon()
+                continue
+            if watches.get(file.watch.key) is not file.watch:
+                candidates = (watch for watch in watches.values() if self._commons.belongs_to(file.place.name, watch))
                 if watch := next(candidates, None):
                     file.watch = watch
                 else:

@@ -4,7 +4,7 @@ import os
 import re
 from functools import lru_cache
 
-from logwatch.sources.files.globs import is_within
+from logwatch.sources.globs import is_within
 
 _REMOTE = re.compile(r"nfs|lustre|gpfs|beegfs|weka|ceph|cifs|smb|9p|fuse|virtiofs|panfs|gluster|afs|gfs2|ocfs2")
 

@@ -10,8 +10,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from logwatch.sources.files.globs import is_within
 from logwatch.sources.files.watch import Watch
+from logwatch.sources.globs import is_within
 from logwatch.sources.layouts import is_container_log
 
 _FS_IOC_GETVERSION = 0x80087601

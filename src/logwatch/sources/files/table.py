@@ -38,6 +38,17 @@ class Commons:
     trees: dict[str, str] = field(default_factory=dict)
     """The real root of each configured watch. Links may lead anywhere within these."""
     tables: list["FileTable"] = field(default_factory=list)
+    _kernel_watches: tuple[Watch, ...] = ()
+
+    def declare_kernel_logs(self, watches: list[Watch]) -> None:
+        self._kernel_watches = (*watches, *(watch.as_folder() for watch in watches if watch.glob.is_literal))
+
+    def is_kernel_log(self, name: str) -> bool:
+        return any(watch.covers(name) for watch in self._kernel_watches)
+
+    def belongs_to(self, name: str, watch: Watch) -> bool:
+        """A kernel's log belongs to the source that declares it, though a wider glob or a target file names it too."""
+        return watch.covers(name) and watch.kernel == self.is_kernel_log(name)
 
     def open_log(self, name: str, watch: Watch) -> Opened:
         return open_log(name, watch, list(self.trees.values()))

@@ -9,17 +9,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
 from msgspec import json
-from msgspec.structs import replace
 
 from logwatch.model.run import WorkloadKey
 from logwatch.model.snapshot import SourceStatus
 from logwatch.sources.files.discovery import Search
 from logwatch.sources.files.followed import Followed
-from logwatch.sources.files.globs import is_within
 from logwatch.sources.files.lane import Lane, Orders
 from logwatch.sources.files.mounts import mount_of, mount_points
 from logwatch.sources.files.table import Commons
 from logwatch.sources.files.watch import Watch
+from logwatch.sources.globs import is_within
 from logwatch.sources.layouts import printable
 from logwatch.sources.sink import Bookmark, Sink
 from logwatch.sources.threads import Worker, in_own_thread
@@ -84,9 +83,8 @@ class _Mount:
 
 
 def _locate(watch: Watch) -> tuple[Watch, str, frozenset[str]]:
-    """A folder that is named outright stands for all that is in it."""
     if watch.glob.is_literal and os.path.isdir(watch.pattern):
-        watch = replace(watch, pattern=os.path.join(watch.pattern, "**"))
+        watch = watch.as_folder()
     return watch, os.path.realpath(watch.glob.root), mount_points()
 
 
@@ -120,6 +118,7 @@ class Tailer:
     def set_watches(self, watches: Sequence[Watch], from_start: Callable[[Watch], bool]) -> None:
         """Files that a new watch finds at once are read from their end, unless `from_start`."""
         before, self._watches = self._watches, {watch.key: watch for watch in watches}
+        self.commons.declare_kernel_logs([watch for watch in watches if watch.kernel])
         for key, watch in self._watches.items():
             if before.get(key) != watch:
                 self._unplaced[key] = time.monotonic()
@@ -152,7 +151,7 @@ class Tailer:
                 self._searches[given.key].append(search)
                 mount.orders.searches = list(mount.searches.values())
                 mount.wake()
-        for bookmark in [bookmark for bookmark in self._bookmarks.values() if watch.covers(bookmark.place.name)]:
+        for bookmark in [each for each in self._bookmarks.values() if self.commons.belongs_to(each.place.name, watch)]:
             start, point = max(
                 (start, point) for point, start in starts.items() if is_within(bookmark.place.name, start)
             )

@@ -9,8 +9,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from logwatch.model.batch import Origin
-from logwatch.sources.files.globs import Glob
-from logwatch.sources.layouts import describe, printable
+from logwatch.sources.globs import Glob
+from logwatch.sources.layouts import describe, kernel_origin, printable
 from logwatch.support.errors import InputError
 from logwatch.support.regex import Regex, compile_pattern
 
@@ -37,6 +37,8 @@ class Watch(Struct, frozen=True, omit_defaults=True, dict=True):
     """Read only what this user could."""
     not_before_ns: int = 0
     """A file last written before this holds an earlier job's text."""
+    kernel: bool = False
+    """The config declares these files to be a kernel's log."""
 
     @property
     def key(self) -> str:
@@ -61,6 +63,8 @@ class Watch(Struct, frozen=True, omit_defaults=True, dict=True):
 
     def check(self) -> None:
         groups = self._path_regex.groupindex
+        if self.kernel and (of_jobs := {*self.templates, *groups} & {*_TEXT_GROUPS, *_NUMBER_GROUPS} - {"host"}):
+            raise InputError(f"a source with kernel: true belongs to a node, so it takes no {min(of_jobs)}")
         for key, template in self.templates.items():
             for name in _PLACEHOLDER.findall(template):
                 if name not in groups:
@@ -68,6 +72,10 @@ class Watch(Struct, frozen=True, omit_defaults=True, dict=True):
 
     def excludes(self, path: str) -> bool:
         return bool(self.exclude) and self._excluded.match(path) is not None
+
+    def as_folder(self) -> "Watch":
+        """A folder that is given by name stands for every file in it."""
+        return replace(self, pattern=os.path.join(self.pattern, "**"))
 
     def covers(self, path: str) -> bool:
         if not self.glob.matches(path):
@@ -85,6 +93,9 @@ class Watch(Struct, frozen=True, omit_defaults=True, dict=True):
             return replace(self.job, source=origin.source, local_rank=origin.local_rank, attempt=origin.attempt)
         found = self._path_regex.search(printable(path))
         groups = {name: value for name, value in found.groupdict().items() if value} if found else {}
+        extra = {name: value for name, value in groups.items() if name not in _TEXT_GROUPS + _NUMBER_GROUPS}
+        if self.kernel:
+            return kernel_origin(origin.source, groups.get("host", host), self.labels | extra)
         changes: dict[str, object] = {"workload": f"slurm/{groups['job_id']}"} if "job_id" in groups else {}
         changes |= {name: groups[name] for name in _TEXT_GROUPS if name in groups}
         for key, template in self.templates.items() if found else ():
@@ -92,7 +103,6 @@ class Watch(Struct, frozen=True, omit_defaults=True, dict=True):
         for name in _NUMBER_GROUPS:
             if re.fullmatch("[0-9]{1,9}", groups.get(name, "")):
                 changes[name] = int(groups[name])
-        extra = {name: value for name, value in groups.items() if name not in _TEXT_GROUPS + _NUMBER_GROUPS}
         return replace(origin, labels=origin.labels | self.labels | extra, **changes)
 
 

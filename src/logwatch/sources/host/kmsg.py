@@ -7,13 +7,16 @@ import re
 import select
 import stat
 import time
+from collections import deque
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from msgspec import Struct, json
 
-from logwatch.model.batch import Origin
 from logwatch.model.clock import rfc3339
 from logwatch.sources.cursor import Cursor
+from logwatch.sources.host.log_clock import LogClock
+from logwatch.sources.layouts import kernel_origin
 from logwatch.sources.sink import Sink
 
 log = logging.getLogger(__name__)
@@ -21,6 +24,8 @@ log = logging.getLogger(__name__)
 NOTE_KEY = "kmsg"
 RECORD_BYTES = 8192
 """The kernel skips a record that does not fit the read."""
+MOST_RECORDS_HELD = 20_000
+"""A backlog is read ahead by this many records, because the newest of them helps to date the rest."""
 
 _RECORD = re.compile(rb"(\d{1,9}),(\d{1,19}),(\d{1,17}),([^,;]*)[^;]*;(.*)", re.DOTALL)
 _ESCAPE = re.compile(rb"\\x([0-9a-f]{2})")
@@ -29,6 +34,17 @@ _ESCAPE = re.compile(rb"\\x([0-9a-f]{2})")
 class KmsgPosition(Struct, frozen=True):
     boot_id: str
     sequence: int
+    clock_skew: float = 0.0
+    """How many seconds the monotonic clock was ahead of the kernel's log clock."""
+
+
+class _KernelRecord(NamedTuple):
+    priority: int
+    sequence: int
+    stamp: float
+    """Seconds since the boot, by the kernel's log clock."""
+    flag: bytes
+    text: bytes
 
 
 def read_boot_id() -> str:
@@ -37,15 +53,18 @@ def read_boot_id() -> str:
 
 
 class Kmsg:
-    """Records go on in CRI framing, which already carries a time and marks fragments."""
+    """Passes records on in CRI framing, because that already carries a time and marks fragments."""
 
     def __init__(self, path: str, host: str, sink: Sink, boot_id: str, saved: bytes | None, from_start: bool) -> None:
-        self.origin = Origin(path, f"node/{host}", host=host, trust="kernel")
+        self.origin = kernel_origin(path, host)
         self.problem: str | None = None
         self.ended = False
         self._sink, self._boot_id = sink, boot_id
         position = json.decode(saved, type=KmsgPosition) if saved else None
-        self._sequence = position.sequence if position and position.boot_id == boot_id else -1
+        resumed = position if position and position.boot_id == boot_id else KmsgPosition(boot_id, -1)
+        self._sequence, self._clock = resumed.sequence, LogClock(resumed.clock_skew)
+        self._held: deque[tuple[_KernelRecord, float]] = deque()
+        """Records that have been read and not yet passed on, each with its time."""
         self._skipping = position is None and not from_start
         self._stream = sink.begin(self.origin, None, Cursor(), numbered=False)
         self._fd: int | None = None
@@ -57,7 +76,7 @@ class Kmsg:
         try:
             if self._fd is None:
                 self._fd = os.open(self.origin.source, os.O_RDONLY | os.O_NONBLOCK)
-                if stat.S_ISFIFO(os.fstat(self._fd).st_mode):  # as its own writer, it never reads an end
+                if stat.S_ISFIFO(os.fstat(self._fd).st_mode):  # Holding a FIFO open for writing avoids its EOF.
                     self._fd, reader = os.open(self.origin.source, os.O_RDWR | os.O_NONBLOCK), self._fd
                     os.close(reader)
             more = self._pass_on(self._fd)
@@ -82,12 +101,12 @@ class Kmsg:
             os.close(self._fd)
             self._fd = None
 
-    def _records(self, fd: int) -> Iterator[bytes]:
+    def _lines(self, fd: int) -> Iterator[list[bytes]]:
         while True:
             try:
                 data = os.read(fd, RECORD_BYTES)
             except OSError as error:
-                if error.errno in (errno.EPIPE, errno.EINVAL):  # overrun: the sequence will show how far
+                if error.errno in (errno.EPIPE, errno.EINVAL):  # Records were lost. The next one shows how many.
                     continue
                 if error.errno == errno.EAGAIN:
                     return
@@ -95,39 +114,47 @@ class Kmsg:
             if not data:
                 return
             *lines, self._unfinished = (self._unfinished[-RECORD_BYTES:] + data).split(b"\n")
-            yield b"\n".join(lines)
+            yield lines
+
+    def _read_ahead(self, fd: int) -> None:
+        records: list[_KernelRecord] = []
+        for lines in self._lines(fd):
+            for found in filter(None, map(_RECORD.fullmatch, lines)):
+                if (sequence := int(found[2])) > self._sequence:
+                    records.append(_KernelRecord(int(found[1]), sequence, int(found[3]) / 1e6, found[4], found[5]))
+            if len(records) >= MOST_RECORDS_HELD:
+                break
+        times = self._clock.date([record.stamp for record in records], len(records) < MOST_RECORDS_HELD)
+        self._held.extend(zip(records, times, strict=True))
 
     def _pass_on(self, fd: int) -> bool:
-        space, before, text, more = self._sink.buffer.space, self._sequence, bytearray(), False
-        booted = time.time() - time.monotonic()
-        for records in self._records(fd):
-            for line in records.split(b"\n"):
-                if record := _RECORD.fullmatch(line):
-                    text += self._reframe(record, booted)
-            if more := len(text) > len(space) // 4:
-                break
+        space, before, text = self._sink.buffer.space, self._sequence, bytearray()
+        if not self._held:
+            self._read_ahead(fd)
+        while self._held and len(text) <= len(space) // 4:
+            text += self._reframe(*self._held.popleft())
+        more = bool(self._held) or not self._clock.caught_up
         if self._sequence != before or self._skipping:
             space[: len(text)] = text
-            note = NOTE_KEY, json.encode(KmsgPosition(self._boot_id, self._sequence))
+            note = NOTE_KEY, json.encode(KmsgPosition(self._boot_id, self._sequence, self._clock.skew))
             self._sink.data(self._stream, len(text), Cursor(), more, note)
             if self._in_fragment:
                 self._sink.quiet(self._stream)
-        self._skipping = False
+        self._skipping &= more
         return more
 
-    def _reframe(self, record: re.Match[bytes], booted: float) -> bytes:
-        priority, sequence, microseconds = map(int, record.groups()[:3])
-        if sequence <= self._sequence:
+    def _reframe(self, record: _KernelRecord, wall: float) -> bytes:
+        if record.sequence <= self._sequence:
             return b""
-        if sequence > self._sequence + 1 and self._sequence >= 0:
-            log.warning("the kernel overwrote %d records before we read them", sequence - self._sequence - 1)
+        if record.sequence > self._sequence + 1 and self._sequence >= 0:
+            log.warning("the kernel overwrote %d records before we read them", record.sequence - self._sequence - 1)
             self._sink.gap("kmsg_overrun")
-        self._sequence = sequence
-        if self._skipping or priority >> 3:  # only the kernel can write facility 0; a user could forge the rest
+        self._sequence = record.sequence
+        if self._skipping or record.priority >> 3:  # Only the kernel can write facility 0. A user could forge the rest.
             return b""
-        header = rfc3339(booted + microseconds / 1e6).encode() + b" stdout "
-        framed = header + b"F \n" if self._in_fragment and record[4] != b"+" else b""
-        self._in_fragment = record[4] in (b"c", b"+")
-        *whole, last = _ESCAPE.sub(lambda escape: bytes([int(escape[1], 16)]), record[5]).split(b"\n")
+        header = rfc3339(max(0.0, wall)).encode() + b" stdout "
+        framed = header + b"F \n" if self._in_fragment and record.flag != b"+" else b""
+        self._in_fragment = record.flag in (b"c", b"+")
+        *whole, last = _ESCAPE.sub(lambda escape: bytes([int(escape[1], 16)]), record.text).split(b"\n")
         framed += b"".join(header + b"F " + line + b"\n" for line in whole)
         return framed + header + (b"P " if self._in_fragment else b"F ") + last + b"\n"
