@@ -48,6 +48,7 @@ class Source(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     job_id: str | None = None
     owner: str | None = None
     labels: dict[str, str] = {}
+    kernel: bool = False
 
     def __post_init__(self) -> None:
         for watch in self.watches():
@@ -63,6 +64,7 @@ class Source(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
                 path_pattern=self.path_pattern,
                 templates={key: _expand(template) for key, template in templates.items() if template},
                 labels={name: _expand(value) for name, value in self.labels.items()},
+                kernel=self.kernel,
             )
             for path in self.paths
             if path not in (STDIN, KMSG)

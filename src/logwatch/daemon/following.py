@@ -55,7 +55,8 @@ class Following:
         commons = Commons(config.host, config.max_files, own_files=_own_output(), own_paths=tuple(own_paths))
         down_since_ns = int(max(0.0, engine.last_commit_wall - 2) * 1e9)
         self.tailer = Tailer(commons, partial(Intake, engine), spawn, engine.streams.bookmarks(), notes, down_since_ns)
-        self.stdin = StandardInput(Intake(engine)) if config.names(STDIN) else None
+        kernel_of = config.host if any(source.kernel and STDIN in source.paths for source in config.sources) else None
+        self.stdin = StandardInput(Intake(engine), kernel_of=kernel_of) if config.names(STDIN) else None
         self._piped: list[StandardInput | kmsg.Kmsg] = [self.stdin] if self.stdin else []
         self.boot_id = kmsg.read_boot_id()
         if path := config.kmsg_path:
