@@ -5,6 +5,8 @@ import signal
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from logwatch.diagnose import Diagnoser, Settings
 from logwatch.model.batch import Batch
 from logwatch.model.incident import Incident
@@ -37,13 +39,15 @@ class Findings(NamedTuple):
 
 class Scan:
     def __init__(self, paths: Iterable[StrPath], rule_files: Iterable[StrPath] = ()) -> None:
-        self.problems: list[InputError] = []
-        self._inputs = list_inputs((os.fspath(path) for path in paths), self.problems)
-        self.file_count = len(self._inputs)
-        self.total_bytes = sum(source.size for source in self._inputs)
+        listed = list_inputs(os.fspath(path) for path in paths)
+        self._inputs, self.problems, self.warnings = listed.inputs, listed.problems, listed.warnings
+        self.file_count = sum(len(source.files) for source in self._inputs)
+        self.total_bytes = sum(source.total_size for source in self._inputs)
         self._rulebook = load_rulebook([(os.fspath(path), read_document(os.fspath(path))) for path in rule_files])
         self._classifier = compile_classifier(self._rulebook, selection_for(self._rulebook))
         self._workspace = Workspace()
+        self._file_starts: dict[str, list[tuple[int, str]]] = {}
+        """For each log that has rotated files: how many lines come before each file, and its name."""
 
     def run(self, on_bytes: OnBytes | None = None, may_fork: bool = False) -> list[Incident]:
         """Return failed and recovered incidents, in order of onset. Forking never changes the result."""
@@ -71,7 +75,7 @@ class Scan:
                 shares.append([])
                 room = SHARE_BYTES
             shares[-1] += numbers
-            room -= sum(self._inputs[number].size for number in numbers)
+            room -= sum(self._inputs[number].total_size for number in numbers)
         return [sorted(share) for share in shares]
 
     def _diagnose_in_parallel(self, shares: list[list[int]], processes: int, on_bytes: OnBytes | None) -> Findings:
@@ -86,7 +90,7 @@ class Scan:
                 merged.problems.extend(findings.problems)
                 merged.kernel_inputs.extend(findings.kernel_inputs)
                 if on_bytes:
-                    on_bytes(sum(self._inputs[number].size for number in share))
+                    on_bytes(sum(self._inputs[number].total_size for number in share))
         merged.incidents.sort(key=lambda found: found[0])
         if not merged.kernel_inputs:
             return merged
@@ -117,20 +121,35 @@ class Scan:
                 findings.kernel_inputs.append(number)
         diagnoser.finish(None)
         collect()
-        findings.incidents.extend(each for each in found.values() if each[1].status != "pending")
+        decided = (each for each in found.values() if each[1].status != "pending")
+        findings.incidents.extend((number, self._in_own_file(incident)) for number, incident in decided)
         return findings
+
+    def _in_own_file(self, incident: Incident) -> Incident:
+        """A log and its rotated files are numbered as one text, but the user has to find the line in one of them."""
+        if incident.source not in self._file_starts or incident.line_number is None:
+            return incident
+        before, source = [start for start in self._file_starts[incident.source] if start[0] < incident.line_number][-1]
+        return replace(incident, source=source, line_number=incident.line_number - before)
 
     def _read(self, number: int, problems: list[InputError]) -> Iterator[Batch]:
         source, classifier, workspace = self._inputs[number], self._classifier, self._workspace
         stream = Stream(number, source.origin)
-        try:
-            with source.open() as file:
-                text, space = as_utf8(file), workspace.block.space
-                while size := text.readinto(space):
-                    stream.prepare(classifier, workspace, size)
-                    yield stream.batch(classifier, workspace, size)
-        except OSError as error:
-            problems.append(unreadable(source.path, error))
+        starts, newlines = [], 0
+        for part in source.files:
+            starts.append((newlines, part.origin.source))
+            try:
+                with part.open() as file:
+                    text, space = as_utf8(file), workspace.block.space
+                    while size := text.readinto(space):
+                        if part is not source:
+                            newlines += bytes(space[:size]).count(b"\n")
+                        stream.prepare(classifier, workspace, size)
+                        yield stream.batch(classifier, workspace, size)
+            except OSError as error:
+                problems.append(unreadable(part.path, error))
+        if source.rotated:
+            self._file_starts[source.origin.source] = starts
         stream.prepare(classifier, workspace, 0, ended=True)
         yield stream.batch(classifier, workspace, 0, ended=True)
 

@@ -72,6 +72,6 @@ def command(paths: tuple[str, ...], form: str, with_recovered: bool, rule_files:
     elif shown or not job.problems:
         report = _report(shown, len(incidents) - len(shown), job.file_count)
         sys.stdout.buffer.write(report.encode(sys.stdout.encoding, "replace"))
-    for problem in job.problems:
+    for problem in (*job.warnings, *job.problems):
         click.echo(f"logwatch: {inert(str(problem))}", err=True)
     return 2 if job.problems else int(any(incident.status == "failed" for incident in shown))
