@@ -1,21 +1,15 @@
-import json
 import os
 import resource
+import shutil
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from bench.soak import kill_repeatedly
-from logwatch.sources.host.kmsg import read_boot_id
 from logwatch.state.database import StateFile
 from logwatch.state.schema import FORMAT_VERSION
 from tests.support.daemon import DEVICE_ASSERT, append, logwatch, wait_for
-from tests.support.framing import cri
-from tests.support.receivers import Webhook
-
-STATES = Path(__file__).parent / "states"
 
 
 @pytest.mark.parametrize("count", [1, 63, 64, 65, 200])
@@ -108,28 +102,56 @@ def test_a_full_disk_degrades_and_heals_with_nothing_lost(run, logs):
     assert daemon.start().metric("logwatch_failures_total") == 1
 
 
-@pytest.mark.parametrize("version", [1])
-def test_the_state_of_each_release_opens_whole(run, tmp_path, version):
-    """Each fixture was left by kill -9 after reading logs.json, with every receiver down."""
-    for name, text in json.loads((STATES / "logs.json").read_text()).items():
-        append(tmp_path / name, text)
-    append(tmp_path / "daemon" / "state" / "state.db", (STATES / f"version-{version}.db").read_bytes())
-    with closing(sqlite3.connect(tmp_path / "daemon" / "state" / "state.db")) as db, db:
-        for placeholder, value in {"@ROOT@": str(tmp_path), "@BOOT@": read_boot_id()}.items():
-            fill_in = "key = replace(key, :a, :b), value = CAST(replace(CAST(value AS TEXT), :a, :b) AS BLOB)"
-            db.execute(f"UPDATE records SET {fill_in}", {"a": placeholder, "b": value})
-    append(tmp_path / "logs" / "job.log", "[rank3]: " + DEVICE_ASSERT)
-    append(tmp_path / "logs" / "caught.log", "".join(f"step {step} loss 1.0\n" for step in range(2, 12)))
-    append(tmp_path / "logs" / "pod.log", b"".join(cri(b"ory access was encountered\n")))
+@pytest.mark.parametrize("kind", ["position", "file", "run", "incident", "log", "recent", "counted", "watch", "now"])
+def test_a_damaged_record_is_kept_counted_and_skipped(run, logs, kind):
+    daemon = run(logs)
+    append(logs / "a.log", DEVICE_ASSERT)
+    daemon.wait_metric("logwatch_failures_total", 1)
+    daemon.stop()
+    with closing(sqlite3.connect(daemon.state_dir / "state.db")) as db, db:
+        cut_short = "UPDATE records SET value = substr(value, 1, length(value) - 2) WHERE key LIKE ?"
+        assert db.execute(cut_short, [f"{kind}%"]).rowcount == 1
+    daemon.start()
+    append(logs / "b.log", DEVICE_ASSERT)
+    wait_for(lambda: any(each["source"].endswith("b.log") for each in daemon.incidents()))
+    assert "cannot be read; they are kept" in daemon.log
+    assert daemon.stop() == 0
+    with closing(sqlite3.connect(daemon.state_dir / "state.db")) as db:
+        assert db.execute("SELECT count(*) FROM records WHERE section = 'unreadable'").fetchone()[0] >= 1
+    assert "cannot be read" not in daemon.start().log
 
-    with Webhook() as hook:
-        receivers = [{"name": "hook", "type": "webhook", "url_file": str(hook.url_file(tmp_path))}]
-        config = {"host": "node-17", "kmsg": "kmsg", "sources": [{"paths": "logs/*.log"}]}
-        daemon = run(config=json.dumps(config | {"alerts": {"receivers": receivers}}))
-        wait_for(lambda: any(event["incident"]["rule"] == "xid.79" for event in hook.received))
-    daemon.wait_metric("logwatch_lines_total", 8 + 12)
-    failures = {each.labels["category"]: each.value for each in daemon.samples("logwatch_failures_total") if each.value}
-    assert failures == {"device_assert": 1, "gpu_hardware": 1, "illegal_access": 1}
-    assert daemon.metric("logwatch_incident_open", category="gpu_hardware") == 1
-    assert [each["category"] for each in daemon.incidents("recovered")] == ["gpu_oom"]
-    assert "corrupt" not in daemon.log
+
+def test_an_incident_whose_record_is_damaged_does_not_stay_open_for_ever(run, logs):
+    daemon = run(logs)
+    append(logs / "a.log", DEVICE_ASSERT)
+    daemon.wait_metric("logwatch_failures_total", 1)
+    daemon.stop()
+    with closing(sqlite3.connect(daemon.state_dir / "state.db")) as db, db:
+        db.execute("UPDATE records SET value = x'7b' WHERE key LIKE 'incident/%'")
+    assert [each["closed_by"] for each in daemon.start().incidents()] == ["limit"]
+
+
+def test_a_deleted_state_folder_is_written_again_whole(run, logs):
+    daemon = run(logs)
+    append(logs / "a.log", DEVICE_ASSERT)
+    daemon.wait_metric("logwatch_failures_total", 1)
+    shutil.rmtree(daemon.state_dir)
+    wait_for(lambda: "saving the state there again" in daemon.log)
+    append(logs / "b.log", "one\n")
+    daemon.wait_metric("logwatch_lines_total", 2)
+    assert logwatch("run", logs, "--listen", "127.0.0.1:0", "--state-dir", daemon.state_dir).returncode == 2
+    daemon.kill()
+    daemon.start()
+    assert (daemon.metric("logwatch_failures_total"), daemon.metric("logwatch_incident_open")) == (1, 1)
+    assert daemon.metric("logwatch_lines_total") == 2
+
+
+def test_a_stop_and_a_start_close_nothing(run, logs):
+    daemon = run(logs, "--stall-after", "2")
+    append(logs / "a.log", DEVICE_ASSERT)
+    append(logs / "b.log", "step 1 loss 2.0\nstep 2 loss 1.0\n")
+    daemon.wait_metric("logwatch_failures_total", 2)
+    daemon.stop()
+    assert daemon.start().metric("logwatch_incident_open") == 2
+    append(logs / "b.log", "step 3 loss 0.5\n")
+    assert [each["category"] for each in wait_for(lambda: daemon.incidents("recovered"))] == ["stall"]

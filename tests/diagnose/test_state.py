@@ -50,6 +50,11 @@ def test_a_stall_stays_open_across_a_stop_and_can_still_recover():
     assert rig.train(207, 208).only.status == "recovered"
 
 
+def test_steps_that_were_made_while_we_were_down_end_a_stall():
+    rig = Rig(writer="alive").train(201, 206).wait(150).restart()
+    assert rig.write(steps(207, 300), backlog=True).only.status == "recovered"
+
+
 def test_a_count_that_rises_after_the_close_is_published_after_a_restart():
     rig = Rig().write(traceback(OOM, 0)).wait(1000, step=10).write(timeout(1)).restart().wait(11)
     assert (rig.only.closed_by, rig.only.count) == ("quiet", 2)

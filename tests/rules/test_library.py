@@ -7,8 +7,8 @@ import pytest
 
 from logwatch import scan
 from logwatch.match.literals import cost
+from logwatch.match.rule_checks import failing_examples
 from logwatch.rulebook import CATEGORIES, load_rulebook
-from logwatch.rulebook.checks import failing_examples
 from logwatch.rulebook.packs import built_in
 from tests.rules import reference
 

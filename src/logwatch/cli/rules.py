@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 import click
 import msgspec
 
+from logwatch.match.rule_checks import failing_examples, likely_typos, slow_patterns
 from logwatch.outputs.text import inert
 from logwatch.rulebook import Rule, Rulebook, load_rulebook
-from logwatch.rulebook.checks import failing_examples, likely_typos, slow_patterns
 from logwatch.support.documents import read_document, suggestion
 from logwatch.support.errors import InputError
 

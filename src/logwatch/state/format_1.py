@@ -96,7 +96,9 @@ class _Conversion:
         self._each(section, prefix, store)
 
     def _put(self, prefix: str, key: object, value: object) -> None:
-        self._diagnosis[record_name(prefix, key)] = copy_as(value, RECORD_TYPES["diagnosis"][prefix[:-1]])
+        kind = RECORD_TYPES["diagnosis"][prefix[:-1]]
+        # JSON has made strings of the keys that are numbers.
+        self._diagnosis[record_name(prefix, key)] = msgspec.convert(value, kind, from_attributes=True, str_keys=True)
 
     def _log(self, name: str, source: Json) -> None:
         origin, tracebacks = _origin(source["origin"]), source.get("tracebacks", {})
@@ -135,12 +137,11 @@ class _Conversion:
 
     def _roster(self, workload: str, roster: Json) -> None:
         """In format 1 the attempts of a workload shared it."""
-        members = {int(rank): member for rank, member in roster.get("members", {}).items()}
         latest = self._latest.get(workload)
         for run in [record for record in self._diagnosis.values() if isinstance(record, records.RunRecord)]:
             key = run.id.owner, run.id.workload, run.id.attempt
             if run.id.workload == workload and (key == latest or record_name("incident/", key) in self._diagnosis):
-                self._put("ranks/", key, roster | {"members": members})
+                self._put("ranks/", key, roster)
 
     def _faults(self, host: str, faults: list[Json]) -> None:
         """The daemon recorded faults from /dev/kmsg alone."""

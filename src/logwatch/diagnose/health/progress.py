@@ -63,6 +63,8 @@ class ProgressTracker:
                 boundaries.follow_sequel(store, run, sequel_after_step(run.incident, pace, reading, at))
             elif pace.bad_losses >= LASTING_NAN:
                 self._stalls.raise_lasting_nan(run, activity, at)
+        elif reading and run.incident and run.incident.is_stall:  # New steps end a stall, whenever they were made.
+            boundaries.follow_sequel(store, run, sequel_after_step(run.incident, pace, reading, at))
         key = run.id.key
         store.alarms.set(key, now.watched + self._shortest_wait)
         if at - activity.saved_at >= _SAVE_SECONDS or (reading and pace.moves <= 1):

@@ -1,0 +1,39 @@
+"""Each one-line format of rules/formats/ reads its own examples as they say."""
+
+import pytest
+from msgspec.structs import asdict
+
+from logwatch.parse.launchers import read_exit_report
+from logwatch.parse.signals import EXIT, FINISH, LAUNCH
+from logwatch.pipeline import Stream
+from logwatch.rulebook import load_rulebook
+from logwatch.rulebook.rule import compiled
+from tests.diagnose.rig import JOB, machinery
+
+FORMATS = load_rulebook().formats
+SIGNALS = {"launch": LAUNCH, "finish": FINISH, "crash": EXIT, "exit": EXIT}
+
+
+def signals_of(text):
+    _, classifier, workspace = machinery()
+    data, stream = f"{text}\n".encode(), Stream(0, JOB)
+    workspace.block.space[: len(data)] = data
+    stream.prepare(classifier, workspace, len(data))
+    return stream.batch(classifier, workspace, len(data)).lines[0].signals
+
+
+def test_ids_are_unique():
+    assert len({each.id for each in FORMATS}) == len(FORMATS) > 0
+
+
+@pytest.mark.parametrize("form", FORMATS, ids=lambda form: form.id)
+def test_examples(form):
+    assert form.examples
+    for example in form.examples:
+        assert compiled(form.pattern).contains(example.line)
+        assert SIGNALS[form.kind] in signals_of(example.line)
+        report = read_exit_report(example.line, FORMATS) if form.kind == "exit" else None
+        named = asdict(report.process) if report and report.process else {}
+        assert {name: str(value) for name, value in named.items() if value is not None} == example.names
+    for pattern in form.process:
+        assert any(compiled(pattern).search(example.line) for example in form.examples), pattern
