@@ -89,7 +89,7 @@ def metrics(dispatcher):
 )
 def test_replies(hook, tmp_path, reply, outcome, detail):
     hook.script.append(reply)
-    assert post(receiver(hook, tmp_path)) == (outcome, detail, None)
+    assert post(receiver(hook, tmp_path))[:3] == (outcome, detail, None)
     assert len(hook.requests) == 1
 
 

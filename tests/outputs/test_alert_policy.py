@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from logwatch.outputs.delivery import firing, outbox
+from logwatch.outputs.delivery import events, firing, outbox
 from logwatch.outputs.delivery.digests import DigestOutbox
 from logwatch.outputs.delivery.events import EventOutbox
 from logwatch.outputs.delivery.firing import FiringOutbox
@@ -31,7 +31,7 @@ class Run:
 
     def __init__(self, make):
         self.make, self.box, self.now, self.answer = make, make(), START, DELIVERED
-        self.stored, self.attempts, self.sent = {}, [], []
+        self.stored, self.attempts, self.sent, self.latency = {}, [], [], 0
 
     def offer(self, *incidents, routed=True):
         for incident in incidents:
@@ -46,22 +46,25 @@ class Run:
     def restart(self, downtime=0):
         self.now += downtime
         self.box = self.make()
-        self.box.restore(self.stored)
+        self.box.restore(self.stored, self.now)
 
     def wait(self, seconds):
         end = self.now + seconds
         for _ in range(100_000):
             due = self.box.next_due()
             if due is None or due > end:
-                self.now = end
+                self.now = max(self.now, end)
                 self.commit()
                 return self
             self.now = max(self.now, due)
-            if taken := self.box.take(self.now):
-                self.attempts.append(self.now - START)
-                if self.answer.outcome == "delivered":
-                    self.sent.append((self.now - START, taken))
-                self.box.answered(self.answer, self.now)
+            if requests := self.box.take(self.now):
+                answers = [self.answer(taken) if callable(self.answer) else self.answer for taken in requests]
+                for taken, answer in zip(requests, answers, strict=True):
+                    self.attempts.append(self.now - START)
+                    if answer.outcome == "delivered":
+                        self.sent.append((self.now - START, taken))
+                self.now += self.latency
+                self.box.answered(answers, self.now)
         raise AssertionError("the outbox is spinning")
 
     def events(self):
@@ -117,10 +120,10 @@ class TestEveryOutbox:
         assert gaps[0] <= 1
         assert all(outbox.MAX_BACKOFF / 2 - 0.001 <= gap <= outbox.MAX_BACKOFF + 0.001 for gap in gaps[5:])
 
-    @pytest.mark.parametrize("hurry", [False, True])
-    def test_retry_after_is_obeyed_even_when_stopping(self, make, hurry):
+    @pytest.mark.parametrize("stopping", [False, True])
+    def test_retry_after_is_obeyed_even_when_stopping(self, make, stopping):
         run = Run(make)
-        run.answer, run.box.hurry = Answer("failed", retry_after=120), hurry
+        run.answer, run.box.stopping = Answer("failed", retry_after=120), stopping
         first, second = run.offer(oom()).wait(200).attempts
         assert 120 <= second - first <= 121
 
@@ -131,14 +134,31 @@ class TestEveryOutbox:
         run.answer = DELIVERED
         assert len(run.offer(xid()).wait(5).sent) == 1
 
-    def test_a_full_queue_drops_the_oldest_that_is_not_critical(self, make):
-        run = Run(make).offer(xid())
-        for number in range(outbox.CAPACITY + 4):
-            run.now += 0.001
-            run.box.offer(job(number), True, run.now)
-        run.commit()
-        assert {each.key for each in run.box.waiting()} == {"x1", *(f"j{n}" for n in range(5, outbox.CAPACITY + 4))}
-        assert run.box.dropped == {"overflow": 5}
+    @pytest.mark.parametrize(
+        "flood",
+        [
+            lambda number: crash(number, severity="critical", line=f"Error: {chr(0x4E00 + number)}"),
+            lambda number: oom(id=f"c{number}", workload=f"sweep/{number}", owner="sweeper", severity="critical"),
+        ],
+        ids=["one workload of the same owner", "another owner's many workloads"],
+    )
+    def test_whoever_fills_the_outbox_pays_for_it(self, make, flood, monkeypatch):
+        for module in (events, firing):
+            monkeypatch.setattr(module, "CAPACITY", 100)
+        run = Run(make)
+        run.answer = DOWN
+        run.offer(xid(), job(1), job(2), job(3, owner="speech")).wait(10)
+        for first in range(0, 500, 50):
+            run.offer(*map(flood, range(first, first + 50))).wait(1)
+        waiting = {each.key for each in run.box.waiting()}
+        assert {"x1", "j1", "j2", "j3", "c499"} <= waiting
+        assert 95 < len(waiting) == run.box.count_waiting() <= 100
+        assert run.box.dropped == {"overflow": 504 - len(waiting)}
+
+    def test_an_alert_stored_before_the_clock_was_set_back_does_not_wait_for_it(self, make):
+        run = Run(make).offer(oom())
+        run.restart(downtime=-3600)
+        assert len(run.wait(10).sent) == 1
 
     def test_after_a_day_only_critical_alerts_are_still_worth_sending(self, make):
         run = Run(make).offer(oom(), xid())
@@ -150,7 +170,7 @@ class TestEveryOutbox:
 
     def test_stopping_sends_at_once(self, make):
         run = Run(make).offer(timeout())
-        run.box.hurry = True
+        run.box.stopping = True
         assert run.box.is_pressing()
         assert run.wait(0).attempts == [0]
         assert not run.box.is_pressing()
@@ -168,7 +188,7 @@ class TestEveryOutbox:
         for revision in range(120):
             key = f"i{rng.randrange(12)}"
             status = "recovered" if key in latest and rng.random() < 0.2 else "failed"
-            latest[key] = rng.choice([oom, timeout])(id=key, revision=revision, status=status)
+            latest[key] = rng.choice([oom, timeout])(id=key, workload=key, revision=revision, status=status)
             run.answer = rng.choice([DELIVERED, DOWN])
             run.offer(latest[key]).wait(rng.choice([0, 1, 5, 100]))
             if rng.random() < 0.1:
@@ -214,6 +234,8 @@ class TestMessages:
             ({"category": "device_assert"}, "revised"),
             ({"blame": "hardware"}, "revised"),
             ({"rank": 3}, "revised"),
+            ({"action": "reset_gpu"}, "revised"),
+            ({"action": "retry"}, None),
             ({"status": "recovered"}, "recovered"),
             ({"rank": None}, None),
             ({"location": "model.py:3", "ranks": (1, 2), "line": "other words"}, None),
@@ -232,11 +254,23 @@ class TestMessages:
         run = Run(make).offer(incident(rank=None)).wait(10).offer(incident(rank=5, revision=2)).wait(600)
         assert len(run.sent) == messages
 
+    def test_a_worse_action_is_sent_again_and_a_milder_one_is_not(self, make):
+        run = Run(make)
+        for revision, action in enumerate(["reset_gpu", "drain_node", "reset_gpu", "drain_node"]):
+            run.offer(xid(revision=revision, action=action)).wait(10).restart()
+        heard = [(notice.event, notice.incident.action) for _, [notice] in run.sent]
+        assert heard == [("failed", "reset_gpu"), ("revised", "drain_node")]
+
+    def test_a_jobs_claim_of_broken_hardware_is_sent_again_once_the_kernel_confirms_it(self, make):
+        claim = {"blame": "hardware", "action": "drain_node"}
+        run = Run(make).offer(oom(**claim)).wait(10).offer(oom(revision=2, trust="kernel", **claim)).wait(10)
+        assert [notice.incident.trust for _, [notice] in run.sent] == ["job", "kernel"]
+
     def test_a_revision_during_a_request_is_not_lost(self, make):
         run = Run(make).offer(timeout())
         run.box.take(START + 5)
         run.offer(oom(revision=2), routed=False)
-        run.box.answered(DELIVERED, START + 5)
+        run.box.answered([DELIVERED], START + 5)
         assert run.wait(60).events() == [[("revised", "a1")]]
 
     def test_only_programs_hear_that_hardware_was_cleared(self, make):
@@ -244,7 +278,60 @@ class TestMessages:
         assert run.events()[1:] == ([[("cleared", "x1")]] if make is EventOutbox else [])
 
 
+class TestWebhook:
+    @pytest.fixture
+    def run(self):
+        return Run(EventOutbox)
+
+    def test_5000_jobs_reach_a_receiver_that_takes_100_ms_within_150_s(self, run):
+        run.latency = 0.1
+        run.offer(*map(job, range(5000))).wait(150)
+        assert sorted(run.events()) == sorted([("failed", f"j{number}")] for number in range(5000))
+        # Closing them is no news.
+        assert len(run.offer(*(job(n, revision=2, closed_at=CLOSED) for n in range(5000))).wait(60).sent) == 5000
+
+    def test_a_backlog_delays_only_its_owner_and_keeps_each_workloads_order(self, run):
+        run.latency = 0.1
+        run.offer(*map(crash, range(500)), *map(job, range(500))).wait(10)
+        run.offer(job(999, owner="speech"), xid()).wait(outbox.QUIET + 1.5)
+        assert {"j999", "x1"} <= {id for [(_, id)] in run.events()}
+        assert [id for [(_, id)] in run.wait(600).events() if id[0] == "c"] == [f"c{n}" for n in range(500)]
+
+    def test_an_alert_that_the_receiver_always_fails_on_blocks_no_other_workload(self, run):
+        run.answer = lambda taken: DOWN if taken[0].incident.id in ("j1", "j2") else DELIVERED
+        assert run.offer(job(1), job(2)).wait(600).offer(job(3)).wait(35).events() == [[("failed", "j3")]]
+
+    def test_a_crowded_outbox_keeps_the_end_of_each_traceback(self, run):
+        context = tuple(f"{number:400}" for number in range(40))
+        run.offer(*(job(number, context=context) for number in range(events.CROWDED + 2))).wait(60)
+        assert [run.sent[index][1][0].incident.context for index in (0, -1)] == [context, context[-5:]]
+
+    def test_a_loop_does_not_make_us_forget_what_was_sent_of_other_jobs(self, run, monkeypatch):
+        monkeypatch.setattr(events, "MAX_TOLD", 100)
+        run.offer(job(1)).wait(10).offer(*map(crash, range(300))).wait(10)
+        assert run.box.evicted > 200
+        assert len(run.offer(job(1, revision=2, closed_at=CLOSED)).wait(60).sent) == 301
+
+    @pytest.mark.parametrize("closed_by", ["limit", "replaced"])
+    def test_hardware_is_not_cleared_without_a_repair(self, run, closed_by):
+        run.offer(xid()).wait(10).offer(xid(revision=2, closed_at=CLOSED, closed_by=closed_by)).wait(60)
+        assert run.events() == [[("failed", "x1")]]
+
+
 class TestDigests:
+    def test_another_owners_job_of_the_same_id_is_not_held_back_by_a_loop(self):
+        run = Run(DigestOutbox)
+        for number in range(9):
+            run.offer(crash(number)).wait(20)
+        assert run.offer(crash(99, owner="speech")).wait(2).events()[-1] == [("failed", "c99")]
+
+    def test_a_new_kernel_fault_is_not_held_back_by_earlier_ones(self):
+        run = Run(DigestOutbox)
+        for number in range(6):
+            assert run.offer(xid(id=f"x{number}", pci=f"0{number}:00")).wait(3).events()[-1] == [
+                ("failed", f"x{number}")
+            ]
+
     def test_a_few_failures_each_get_a_message_a_second_apart(self):
         run = Run(DigestOutbox).offer(job(1), job(2), job(3)).wait(60)
         assert run.attempts == [2, 3, 4]
@@ -267,7 +354,8 @@ class TestDigests:
         run = Run(DigestOutbox)
         for number in range(360):
             run.offer(crash(number, workload=f"k8s/ml/train-{number}")).wait(10)
-        assert [len(taken) for _, taken in run.sent] == [1, 1, 3, 6, 12, 24, 48, 96]
+        assert [len(taken) for _, taken in run.sent] == [1, 1, 3, 12, 48, 180]
+        assert [taken[0].earlier for _, taken in run.sent] == [0, 1, 2, 5, 17, 65]
         assert run.offer(xid()).wait(2).events()[-1] == [("failed", "x1")]
         assert sum(len(taken) for _, taken in run.wait(1800).sent) == 361
 
@@ -276,11 +364,11 @@ class TestDigests:
         for number in range(9):
             run.offer(crash(number)).wait(40)
         [notice] = run.wait(7200).offer(crash(99)).wait(2).sent[-1][1]
-        assert (notice.incident.id, notice.repeated) == ("c99", False)
+        assert (notice.incident.id, notice.earlier) == ("c99", 0)
 
     def test_stopping_sends_all_that_waits_as_one_message(self):
         run = Run(DigestOutbox).offer(job(1), job(2))
-        run.box.hurry = True
+        run.box.stopping = True
         assert run.wait(0).events() == [[("failed", "j1"), ("failed", "j2")]]
 
 
@@ -333,6 +421,70 @@ class TestAlertmanager:
         assert labels.items() >= change.items()
         assert [len(taken) for _, taken in run.sent] == [1, 2]
 
+    def test_a_worse_action_is_a_new_alert_and_a_milder_one_is_not(self, run):
+        run.offer(xid(action="reset_gpu")).wait(10).offer(xid(revision=2)).wait(1)
+        run.offer(xid(revision=3, action="reset_gpu")).wait(10)
+        assert [labels["action"] for labels in run.firing()] == ["drain_node"]
+
+    @pytest.mark.parametrize("incident", [oom, xid])
+    def test_an_ack_ends_its_alert_for_good_and_no_other(self, run, incident):
+        run.offer(incident(), job(1), xid(id="x2", pci="0000:5e:00")).wait(10)
+        for revision in (2, 3):
+            run.offer(incident(revision=revision, closed_at=CLOSED, closed_by="ack")).wait(1)
+            assert sorted(labels["incident_id"] for labels in run.firing()) == ["j1", "x2"]
+
+    def test_a_failure_after_an_ack_fires_again(self, run):
+        run.offer(crash(1)).wait(10).offer(crash(1, revision=2, closed_at=CLOSED, closed_by="ack")).wait(10)
+        assert [labels["incident_id"] for labels in run.offer(crash(2)).wait(600).firing()] == ["c2"]
+
+    def test_a_crash_loop_is_one_alert_with_a_count_across_restarts(self, run):
+        for number in range(200):
+            run.offer(timeout(id=f"c{number}") if number else crash(0)).wait(1)
+            run.offer(crash(number, revision=2, rank=number % 8, line=f"CUDA out of memory. Tried {number} MiB")).wait(
+                9
+            )
+            run.offer(crash(number, revision=3, closed_at=CLOSED, line=f"CUDA out of memory. Tried {number} MiB"))
+            if number % 50 == 7:
+                run.restart()
+        [latest] = run.wait(5).sent[-1][1]
+        assert (latest.failures, latest.annotations["id"]) == (200, "c199")
+        assert {each.labels["incident_id"] for _, taken in run.sent for each in taken} == {"c0"}
+        assert not run.wait(firing.HOLD["cause"]).firing()
+        assert run.wait(firing.RESEND).stored == {}
+
+    def test_other_causes_owners_and_gpus_are_no_part_of_a_loop(self, run):
+        others = [crash(3, line="KeyError: 'x'"), crash(4, owner="speech"), xid(), xid(id="x2", pci="0000:5e:00")]
+        [(_, taken)] = run.offer(crash(1), crash(2), *others).wait(10).sent
+        counts = {each.labels["incident_id"]: each.failures for each in taken}
+        assert counts == {"c1": 2, "c3": 1, "c4": 1, "x1": 1, "x2": 1}
+
+    @pytest.mark.parametrize("number", [1, 2, 3])
+    def test_a_failure_of_a_loop_that_is_traced_to_hardware_gets_its_own_alert(self, run, number):
+        run.offer(crash(1), crash(2), crash(3)).wait(10)
+        for revision in (2, 3):
+            run.offer(crash(number, revision=revision, blame="hardware", trust="kernel")).wait(10)
+        assert sorted((each.labels["blame"], each.failures) for each in run.wait(60).sent[-1][1]) == [
+            ("capacity", 2),
+            ("hardware", 1),
+        ]
+
+    def test_an_ack_of_its_latest_failure_ends_a_loops_alert(self, run):
+        run.offer(crash(1, closed_at=CLOSED), crash(2)).wait(10)
+        assert not run.offer(crash(2, revision=2, closed_at=CLOSED, closed_by="ack")).wait(1).firing()
+
+    @pytest.mark.parametrize("skew", [-86400, 86400])
+    def test_times_follow_alertmanagers_clock(self, run, skew):
+        run.answer = lambda _: Answer("delivered", receiver_time=run.now + skew)
+        when, [posting] = run.offer(oom()).wait(10).sent[-1]
+        assert (posting.starts_at, posting.ends_at) == pytest.approx(
+            (START + when + skew, START + when + skew + firing.HOLD["cause"]), abs=1
+        )
+
+    def test_instances_that_disagree_about_the_time_cause_no_flood(self, run):
+        skews = itertools.cycle([0, 3600])
+        run.answer = lambda _: Answer("delivered", receiver_time=run.now + next(skews))
+        assert len(run.offer(oom()).wait(600).attempts) < 25
+
     def test_hardware_fires_for_days_until_it_is_cleared(self, run):
         run.offer(xid()).wait(2 * 86400)
         run.restart(downtime=3 * 3600)
@@ -342,7 +494,7 @@ class TestAlertmanager:
 
     def test_stopping_resolves_nothing(self, run):
         run.offer(xid(), oom()).wait(10).offer(xid(revision=2, closed_at=CLOSED), oom(revision=2, closed_at=CLOSED))
-        run.box.hurry = True
+        run.box.stopping = True
         assert not run.box.is_pressing()
         run.wait(1).restart(downtime=900)
         assert len(run.firing()) == 2

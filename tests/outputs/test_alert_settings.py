@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from logwatch.outputs.delivery.dispatcher import check
-from logwatch.outputs.delivery.routing import check_routes, receivers_for
+from logwatch.outputs.delivery.routing import check_routes, is_silenced, receivers_for
 from logwatch.outputs.delivery.settings import AlertSettings, Receiver, relative_to, with_flags
 from logwatch.support.documents import parse_document
 from logwatch.support.errors import InputError
@@ -44,6 +44,11 @@ def parse(text):
 )
 def test_routes(incident, expected):
     assert receivers_for(incident, parse(ROUTED)) == expected
+
+
+def test_only_an_incident_that_its_routes_send_nowhere_is_silenced():
+    incidents = [oom(workload="k8s/scratch/pod"), xid(workload="k8s/scratch/pod"), oom(), oom(owner=None)]
+    assert [is_silenced(incident, parse(ROUTED)) for incident in incidents] == [True, False, False, False]
 
 
 @pytest.mark.parametrize(("severity", "sent"), [("critical", True), ("warning", True), ("info", False)])

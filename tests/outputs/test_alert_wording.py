@@ -12,8 +12,8 @@ from tests.outputs.samples import HOSTILE, everywhere, oom, xid
 from tests.support.receivers import slack_problems, slack_text
 
 REPORTER = Reporter("node-0", "http://{host}:19477/")
-EXTREMES = [HOSTILE, "", " ", "&" * 5000, "\x00" * 5000, "<" * 2999, "word " * 9000, "\udcff"]
-EXTREME_IDS = ["hostile", "empty", "blank", "ampersands", "nuls", "brackets", "long", "surrogate"]
+EXTREMES = [HOSTILE, "", " ", "&" * 5000, "\x00" * 5000, "<" * 2999, "word " * 9000, "\udcff", "\N{FIRE}" * 900]
+EXTREME_IDS = ["hostile", "empty", "blank", "ampersands", "nuls", "brackets", "long", "surrogate", "emoji"]
 
 
 def slack(*notices):
@@ -52,8 +52,29 @@ def test_a_digest_puts_critical_first_and_accounts_for_everything():
 
 
 def test_a_crash_loop_is_named():
-    loop = [Notice("failed", oom(id=f"c{n}"), repeated=True) for n in range(7)]
+    loop = [Notice("failed", oom(id=f"c{n}"), earlier=2) for n in range(7)]
     assert "Crash loop: 7 more failures of slurm/4242" in slack(*loop)["text"]
+    assert "7 times, 9 in all" in slack_text(slack(*loop))
+
+
+def test_a_digest_of_many_kinds_is_short_has_the_worst_first_and_counts_the_rest():
+    kinds = [{"rule": f"r{n}", "title": f"Kind {n} failed", "advice": "Do this. " * 40} for n in range(11)]
+    failures = [oom(id=f"j{n}", workload=f"slurm/{n}", **kinds[n % 11]) for n in range(88)]
+    failures += [xid(id=f"r{n}", pci=f"{n}", title="Xid 48", action="reset_gpu") for n in range(7)]
+    message = slack(*(Notice("failed", incident) for incident in [*failures, xid()]))
+    assert len(json.dumps(message)) <= 4000
+    words = slack_text(message).partition("\n")[2]
+    assert words.index("Xid 79") < words.index("Xid 48") < words.index("Kind 0 failed")
+    assert sum(map(int, re.findall(r" \((\d+)\)", words))) == 96
+
+
+@pytest.mark.parametrize("workloads", ["abcd", "aaaa"])
+def test_different_errors_of_one_rule_are_never_shown_as_one(workloads):
+    errors = ["KeyError: 'label'", "ValueError: bad shape", "ZeroDivisionError: division by zero", "KeyError: 'image'"]
+    incidents = [oom(id=f"e{n}", workload=workloads[n], line=f"[rank{n}]: {errors[n]}") for n in range(4)]
+    words = slack_text(slack(*(Notice("failed", incident) for incident in incidents)))
+    assert re.findall(r"```(.*)```\n• `(\w)`.* e\d r1\n(?!•)", words) == list(zip(errors, workloads, strict=True))
+    assert "Crash loop" not in words
 
 
 @pytest.mark.parametrize("words", EXTREMES, ids=EXTREME_IDS)
@@ -62,6 +83,7 @@ def test_no_log_text_breaks_slacks_limits_or_acts(words, count):
     notices = [Notice("failed", everywhere(words, rule=f"r{n % 20}", workload=f"{n}{words}")) for n in range(count)]
     message = slack(*notices)
     assert slack_problems(message) == []
+    assert len(json.dumps(message)) <= 4000
     shown = re.sub(r"<http://node-0:19477/[\w/]*\|Details>", "", slack_text(message))
     assert not re.search(r"[<>\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]|&(?!amp;|lt;|gt;)", shown)
     assert all(line.count("`") % 2 == 0 for line in shown.splitlines())

@@ -181,3 +181,25 @@ def test_alerts_test_for_one_receiver_and_its_usage_errors(tmp_path):
             result = logwatch("alerts", "test", *arguments)
             assert (result.returncode, complaint in result.stderr, result.stderr.count("\n")) == (2, True, 1)
     assert [body["event"] for body in hook.received] == ["test"]
+
+
+def test_a_gpu_that_gets_worse_is_sent_again_and_only_the_kernel_reaches_the_drain_route(site, tmp_path):
+    (tmp_path / "kmsg").touch()
+    with Webhook() as drain, site.alertmanager:
+        receivers = [{"name": "drain", "type": "webhook", "url_file": drain.url_file(tmp_path)}]
+        alerts = {"receivers": receivers, "routes": [{"trust": "kernel", "blame": "hardware", "to": "drain"}]}
+        with site.daemon(*config(tmp_path, kmsg="kmsg", host="node-17", alerts=alerts)) as daemon:
+            append(site.log, logs.traceback(0, "RuntimeError: CUDA error: uncorrectable ECC error encountered"))
+            daemon.wait_incidents(1)
+            ecc = "NVRM: Xid (PCI:0000:3b:00): 48, pid=1, An uncorrectable double bit error (DBE) has been detected"
+            append(tmp_path / "kmsg", logs.kmsg_record(1, ecc))
+            wait_for(lambda: drain.received and len(site.alertmanager.alerts()) == 2, lambda: daemon.log)
+            append(tmp_path / "kmsg", logs.kmsg_record(2, logs.FELL_OFF_THE_BUS))
+
+            def notified():
+                labels = [alert["labels"] for body in site.pager.received for alert in body["alerts"]]
+                return [each for each in labels if (each["trust"], each["action"]) == ("kernel", "drain_node")]
+
+            wait_for(lambda: len(drain.received) == 2 and notified(), lambda: daemon.log)
+    heard = [(body["event"], body["incident"]["action"]) for body in drain.received]
+    assert heard == [("failed", "reset_gpu"), ("revised", "drain_node")]

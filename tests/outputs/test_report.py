@@ -115,6 +115,12 @@ def test_a_log_reads_the_same_however_it_was_saved(tmp_path, save):
     assert counts(tmp_path / "log", "--since", "all") == [("gpu_hardware", 1), ("gpu_oom", 1)]
 
 
+@pytest.mark.parametrize("stamp", ["9999-12-31T23:59:59-14:00", "9999-12-31T23:59:59.999999Z"])
+def test_absurd_times_break_no_report(stamp):
+    assert "gpu_oom" in report("-", stdin=lines(oom(first_seen=stamp))).stdout
+    assert "No incidents since" in report("-", "--since", stamp, stdin=lines(oom())).stdout
+
+
 def test_a_torn_line_is_reported_and_the_rest_counted():
     result = report("-", "--since", "all", stdin='{"id": "to\n' + lines(oom()))
     assert "skipped 1 of 2 lines" in result.stderr

@@ -3,10 +3,13 @@
 import asyncio
 import contextlib
 import json
+import math
 import os
+import re
 import shutil
 import socket
 import threading
+import time
 import urllib.error
 import urllib.request
 
@@ -17,8 +20,10 @@ from prometheus_client.openmetrics.parser import text_string_to_metric_families
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 
+from logwatch.model.clock import rfc3339
 from logwatch.model.snapshot import Progress, Snapshot, SourceStatus
 from logwatch.outputs.metrics import Health, Metrics
+from logwatch.outputs.web import connections
 from logwatch.outputs.web import server as web
 from logwatch.support.errors import InputError
 from tests.outputs.samples import HOSTILE, everywhere, oom, xid
@@ -146,11 +151,87 @@ def test_a_port_in_use():
 
 def test_the_page_is_bounded_and_keeps_what_matters():
     sources = [SourceStatus(f"/logs/{n}", "w", 0, 0) for n in range(10_000)] + SOURCES
-    incidents = (xid(), *(oom(id=str(n), closed_at=CLOSED) for n in range(1000)))
+    incidents = (xid(), *(oom(id=str(n), workload=str(n), closed_at=CLOSED) for n in range(1000)))
     with serving(snapshot=Snapshot(incidents=incidents, degraded=True), sources=sources) as site:
         body = get(site + "/")[1]
     assert len(body) < 300_000
     assert all(words in body for words in ("Xid 79", "permission denied", "9,802 more", "state file cannot be written"))
+
+
+def test_a_flood_of_one_owner_hides_no_other_from_the_page_or_the_metrics():
+    victim = oom(id="victim", workload="slurm/1", owner="speech")
+    flood = [oom(id=f"f{n}", workload=f"sweep/{n}", blame="hardware", severity="critical") for n in range(400)]
+    with serving(snapshot=Snapshot(incidents=(xid(), victim, *flood))) as site:
+        page, metrics = get(site + "/")[1], get(site + "/metrics")[1]
+    assert all(words in page for words in ("Xid 79", "/incidents/victim", "302 more are not shown"))
+    assert all(words in metrics for words in ('"node/node-17"', '"slurm/1"', "logwatch_incident_series_omitted 202"))
+
+
+def test_a_crash_loop_is_one_card_with_a_count_and_one_series():
+    loop = [oom(id=f"c{n}", closed_at=rfc3339(time.time())) for n in range(300)]
+    with serving(snapshot=Snapshot(incidents=(*loop, oom()))) as site:
+        page, metrics = get(site + "/")[1], get(site + "/metrics")[1]
+    assert (page.count("<article"), "301 times" in page) == (1, True)
+    assert (metrics.count("logwatch_incident_timestamp_seconds{"), "series_omitted 0.0" in metrics) == (1, True)
+
+
+def test_a_jobs_text_names_no_host_to_drain_or_reset_in_the_metrics():
+    claims = [oom(id=action, host="node-99", action=action) for action in ("drain_node", "reset_gpu")]
+    with serving(snapshot=Snapshot(incidents=(xid(), *claims))) as site:
+        named = re.findall(r'action="(\w+)".*host="([\w-]+)"', get(site + "/metrics")[1])
+    assert named == [("drain_node", "node-17"), ("investigate", "node-99")]
+
+
+def test_losses_are_counted_and_shown():
+    counters = {"evictions": {"runs": 1200}, "unreadable_records": {"": 3}, "dropped_alerts": {"": 7}}
+    with serving(snapshot=Snapshot(counters=counters)) as site:
+        page, metrics = get(site + "/")[1], get(site + "/metrics")[1]
+    assert re.findall(r'role="alert">(\w+).*: ([\d,]+)', page) == [
+        ("Alerts", "7"),
+        ("Evicted", "1,200"),
+        ("Damaged", "3"),
+    ]
+    for line in ('evictions_total{table="runs"} 1200', 'evictions_total{table="logs"} 0', "unreadable_records_total 3"):
+        assert line in metrics
+    with serving() as site:
+        assert 'role="alert"' not in get(site + "/")[1]
+
+
+@pytest.mark.parametrize(
+    ("stamp", "seconds"),
+    [
+        ("9999-12-31T23:59:59.999999999Z", 253402300800.0),
+        ("0001-01-01T00:00:00+14:00", -1e18),
+        ("0001-01-01T00:00:00", math.nan),
+        ("10000-01-01T00:00:00Z", math.inf),
+    ],
+)
+def test_absurd_times_break_no_route(stamp, seconds):
+    times = {"first_seen": stamp, "last_seen": stamp}
+    incidents = (oom(**times, fields={"free_bytes": 10**400}), xid(**times, closed_at=stamp))
+    with serving(snapshot=Snapshot(incidents=incidents, progress=(Progress("w", 1, updated=seconds),))) as site:
+        assert {get(site + path)[0] for path in (*PRIVATE_PATHS, "/incidents/x1", "/metrics")} == {200}
+
+
+def connect(site):
+    return socket.create_connection(("127.0.0.1", int(site.rpartition(":")[2])), timeout=30)
+
+
+@pytest.mark.parametrize(
+    ("sent", "limit"),
+    [
+        (b"", "FIRST_REQUEST_SECONDS"),
+        (b"GET /metrics HTTP/1.1\r\nHost: loc", "FIRST_REQUEST_SECONDS"),
+        (b"GET /-/ready HTTP/1.1\r\nHost: localhost\r\n\r\n", "KEEP_ALIVE_SECONDS"),
+    ],
+    ids=["nothing", "half a request", "after a request"],
+)
+def test_an_idle_connection_is_closed(monkeypatch, sent, limit):
+    monkeypatch.setattr(connections, "FIRST_REQUEST_SECONDS", 600)
+    monkeypatch.setattr(connections, limit, 0.2)
+    with serving() as site, connect(site) as client, contextlib.suppress(ConnectionResetError):
+        client.sendall(sent)
+        assert client.makefile("rb").read().startswith(b"HTTP/1.1 200") == sent.endswith(b"\n")
 
 
 @pytest.fixture(scope="module")

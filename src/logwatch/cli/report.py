@@ -10,6 +10,7 @@ import click
 from logwatch.config.settings import load_config
 from logwatch.outputs import report, text
 from logwatch.outputs.history import History
+from logwatch.outputs.timestamps import utc_text
 from logwatch.support.documents import parse_duration
 from logwatch.support.errors import InputError
 
@@ -46,7 +47,7 @@ def command(paths: tuple[str, ...], since: str, by: str, form: str, config: str 
     elif rows:
         click.echo(report.as_table(rows, by), nl=False)
     else:
-        period = f" since {datetime.fromtimestamp(start, UTC):%Y-%m-%d %H:%M} UTC" if start else ""
+        period = f" since {utc_text(start, '%Y-%m-%d %H:%M UTC')}" if start else ""
         click.echo(f"No incidents{period}.")
 
 

@@ -32,3 +32,5 @@ class Snapshot(Struct, frozen=True):
     progress: tuple[Progress, ...] = ()
     degraded: bool = False
     """The state file could not be written, so this view would not survive a restart."""
+    silenced: frozenset[str] = frozenset()
+    """The ids of the incidents that an alert route sends nowhere."""

@@ -1,10 +1,9 @@
 """Prometheus metrics, drawn from the committed snapshot. docs/metrics.md describes each one."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from datetime import datetime
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple, get_args
 
 from prometheus_client import ProcessCollector
@@ -16,7 +15,9 @@ from logwatch import __version__
 from logwatch._match import KERNELS
 from logwatch.model.incident import Blame, Incident
 from logwatch.model.snapshot import Progress, Snapshot
+from logwatch.outputs.grouping import disruption, fair_selection
 from logwatch.outputs.text import inert
+from logwatch.outputs.timestamps import epoch_seconds
 from logwatch.sources.sink import GapReason
 
 MOST_INCIDENT_SERIES = 200
@@ -24,8 +25,11 @@ INCIDENT_SERIES_SECONDS = 6 * 3600.0
 MOST_WORKLOAD_SERIES = 1000
 LABEL_CHARACTERS = 256
 
-_INCIDENT_LABELS = ("workload", "job_id", "host", "category", "rule", "role", "severity", "blame", "action")
-_OPEN_LABELS = ("workload", "job_id", "host", "category", "severity", "blame")
+_OPEN_LABELS = ("workload", "job_id", "owner", "host", "category", "severity", "blame", "trust")
+_INCIDENT_LABELS = (*_OPEN_LABELS, "rule", "role", "action")
+_GPU_LABELS = ("host", "pci", "xid", "job_id", "owner", "trust", "silenced")
+_series_key = attrgetter(*_INCIDENT_LABELS, "pci")
+_EVICTED_TABLES = ("runs", "logs", "incidents", "sent_alerts")
 _PROGRESS = {
     "step": ("workload_step", "The last training step that the log shows."),
     "loss": ("workload_loss", "The last training loss that the log shows."),
@@ -47,7 +51,7 @@ class Health(NamedTuple):
 
 
 def _label(value: object) -> str:
-    """The end of a long path is what tells it from others."""
+    """Escape a label's value. A long one keeps its end, since that is what tells one path from another."""
     text = "" if value is None else inert(str(value))[-LABEL_CHARACTERS:]
     return text.replace("\\", r"\\").replace('"', r"\"").replace("\n", r"\n")
 
@@ -72,9 +76,9 @@ def _number(value: float) -> str:
 
 
 def _gauge(name: str, text: str, labels: tuple[str, ...], series: Iterable[tuple[tuple[object, ...], float]]) -> str:
-    """Of series with the same labels, the last one counts.
+    """Return a gauge's text, in the syntax that both formats share. Of series with the same labels, the last counts.
 
-    Written out by hand, in the form that both formats share: the library took 50 ms over a thousand workloads.
+    It is written by hand because the library takes 50 ms for a thousand workloads.
     """
     latest = {_label_set(labels, values): number for values, number in series}
     samples = "".join(f"logwatch_{name}{key} {_number(number)}\n" for key, number in latest.items())
@@ -83,10 +87,6 @@ def _gauge(name: str, text: str, labels: tuple[str, ...], series: Iterable[tuple
 
 def _single(name: str, text: str, number: float) -> Metric:
     return GaugeMetricFamily(f"logwatch_{name}", text, number)
-
-
-def _seconds(stamp: str | None) -> float:
-    return datetime.fromisoformat(stamp).timestamp() if stamp else 0.0
 
 
 def _counters(counters: Mapping[str, Mapping[str, int]], categories: Sequence[str]) -> Iterator[Metric]:
@@ -102,41 +102,60 @@ def _counters(counters: Mapping[str, Mapping[str, int]], categories: Sequence[st
         ("gaps", "gaps", "Occasions on which text was, or may have been, lost.", "reason", gaps),
         ("skipped_bytes", "skipped_bytes", "Bytes known to have been lost.", "reason", gaps),
         ("faults", "internal_errors", "Batches that a bug in diagnosis cut short.", "", [""]),
+        ("evictions", "evictions", "Records given up because their table was full.", "table", _EVICTED_TABLES),
+        ("unreadable_records", "state_unreadable_records", "Damaged records skipped in the state file.", "", [""]),
     ):
         yield _counter(name, text, label, counters.get(key, {}), at_zero)
 
 
-def _incidents(incidents: Sequence[Incident], now: float) -> Iterator[str]:
-    current = [
-        incident
-        for incident in incidents
-        if incident.status == "failed"
-        and (incident.closed_at is None or now - _seconds(incident.closed_at) < INCIDENT_SERIES_SECONDS)
-    ]
-    # Past the cap, open hardware faults are the last to go.
-    shown = sorted(current, key=lambda each: each.blame == "hardware" and not each.closed_at)[-MOST_INCIDENT_SERIES:]
-    yield _gauge(
-        "incident_timestamp_seconds",
-        "The onset of each recent failure.",
-        _INCIDENT_LABELS,
-        ((attrgetter(*_INCIDENT_LABELS)(each), _seconds(each.first_seen)) for each in shown),
-    )
-    yield _gauge(
-        "incident_open",
-        "1 for each failure that is not closed yet.",
-        _OPEN_LABELS,
-        ((attrgetter(*_OPEN_LABELS)(each), 1) for each in shown if each.closed_at is None),
-    )
-    yield _gauge(
-        "gpu_incident_timestamp_seconds",
-        "The onset of each recent failure whose GPU is known.",
-        ("host", "pci", "xid", "job_id"),
+def _incident_labels(incident: Incident, silenced: Collection[str]) -> dict[str, object]:
+    labels = {name: getattr(incident, name) for name in (*_INCIDENT_LABELS, "pci")}
+    # Any job can print the text of a broken GPU and any host's name, and a program may drain whatever we name here.
+    if incident.trust == "job" and incident.host and disruption(incident.action):
+        labels["action"] = "investigate"
+    silenced_by = "route" if incident.id in silenced else "ack" if incident.closed_by == "ack" else None
+    return labels | {"xid": incident.fields.get("xid"), "silenced": silenced_by}
+
+
+def _recent_failures(snapshot: Snapshot, now: float) -> list[Incident]:
+    """Return the latest failure for each set of labels, so that a crash loop takes one series and not all of them."""
+    latest: dict[object, Incident] = {}
+    for incident in snapshot.incidents:
+        closed_at = epoch_seconds(incident.closed_at)
+        if incident.status == "failed" and (closed_at is None or now - closed_at < INCIDENT_SERIES_SECONDS):
+            key = _series_key(incident), str(incident.fields.get("xid")), incident.id in snapshot.silenced
+            # A failure that is still open must not be hidden by a later one that has closed.
+            if incident.closed_at is None or key not in latest or latest[key].closed_at is not None:
+                latest.pop(key, None)
+                latest[key] = incident
+    return list(latest.values())
+
+
+def _incidents(snapshot: Snapshot, now: float) -> Iterator[str]:
+    current = _recent_failures(snapshot, now)
+    shown = fair_selection(current, MOST_INCIDENT_SERIES, lambda each: each.trust != "job" and each.closed_at is None)
+    rows = [(each, _incident_labels(each, snapshot.silenced), epoch_seconds(each.first_seen) or 0.0) for each in shown]
+    for name, text, names, series in (
         (
-            ((each.host, each.pci, each.fields.get("xid"), each.job_id), _seconds(each.first_seen))
-            for each in shown
-            if each.pci
+            "incident_timestamp_seconds",
+            "The onset of each recent failure.",
+            (*_INCIDENT_LABELS, "silenced"),
+            [(labels, onset) for _, labels, onset in rows],
         ),
-    )
+        (
+            "incident_open",
+            "1 for each failure that is not closed yet.",
+            _OPEN_LABELS,
+            [(labels, 1) for incident, labels, _ in rows if incident.closed_at is None],
+        ),
+        (
+            "gpu_incident_timestamp_seconds",
+            "The onset of each recent failure whose GPU is known.",
+            _GPU_LABELS,
+            [(labels, onset) for incident, labels, onset in rows if incident.pci],
+        ),
+    ):
+        yield _gauge(name, text, names, ((itemgetter(*names)(labels), value) for labels, value in series))
     yield _gauge("incident_series_omitted", "Failures left out for the cap.", (), [((), len(current) - len(shown))])
 
 
@@ -176,10 +195,10 @@ class Metrics(Collector):
         yield from self._process.collect()
 
     def render(self, accept: str) -> tuple[bytes, str]:
-        """The body, and its content type."""
+        """Return the body and its content type."""
         snapshot, (encode, content_type) = self._snapshot(), choose_encoder(accept)
         if self._progress[0] is not snapshot.progress:
             self._progress = snapshot.progress, "".join(_progress(snapshot.progress))
         build = _gauge("build_info", "Always 1.", ("version", "kernel"), [((__version__, KERNELS[0]), 1)])
-        gauges = "".join([build, *_incidents(snapshot.incidents, time.time()), self._progress[1]])
+        gauges = "".join([build, *_incidents(snapshot, time.time()), self._progress[1]])
         return gauges.encode() + encode(self), content_type

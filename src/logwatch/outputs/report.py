@@ -5,11 +5,11 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
-from datetime import UTC
 from typing import NamedTuple
 
 from logwatch.outputs import text
 from logwatch.outputs.history import LoggedIncident
+from logwatch.outputs.timestamps import utc_text
 
 GROUPINGS = ("host", "gpu", "owner", "category")
 UNKNOWN = "(not shown)"
@@ -32,7 +32,7 @@ class Row(NamedTuple):
 
 
 def tally(records: Collection[LoggedIncident], by: str) -> list[Row]:
-    """Worst first, and last the incidents whose log does not show the thing asked for."""
+    """Return the rows with the most failures first. Incidents whose log does not show `by` make the last row."""
     name_of = _gpu_namer(records) if by == "gpu" else lambda record: getattr(record, by)
     groups: dict[str, list[LoggedIncident]] = {}
     for record in records:
@@ -86,7 +86,7 @@ def _row(name: str, records: Sequence[LoggedIncident]) -> Row:
         recovered=len(records) - len(failed),
         top_category=_commonest(record.category for record in failed),
         top_blame=_commonest(record.blame for record in failed),
-        last_failure=f"{last.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" if last else "",
+        last_failure=utc_text(last.timestamp(), "%Y-%m-%dT%H:%M:%SZ") if last else "",
     )
 
 
@@ -96,7 +96,7 @@ def _commonest(values: Iterable[str]) -> str:
 
 
 def _gpu_namer(records: Iterable[LoggedIncident]) -> Callable[[LoggedIncident], str | None]:
-    """By slot, else by UUID. Never by the index that a job printed, which counts only the GPUs it was given."""
+    """Name a GPU by its slot, or else its UUID. The index that a job prints counts only the GPUs it was given."""
     slots = {record.gpu_uuid: _slot(record) for record in records if record.gpu_uuid and record.pci}
     return lambda record: _slot(record) or (record.gpu_uuid and slots.get(record.gpu_uuid, record.gpu_uuid))
 

@@ -3,19 +3,21 @@
 import asyncio
 import contextlib
 import logging
-import time
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from logwatch.outputs.delivery.clock import steady_time
 from logwatch.outputs.delivery.digests import DigestOutbox
 from logwatch.outputs.delivery.endpoint import Endpoint
 from logwatch.outputs.delivery.events import EventOutbox
 from logwatch.outputs.delivery.firing import FiringOutbox
-from logwatch.outputs.delivery.outbox import Answer, Outbox, Outcome
+from logwatch.outputs.delivery.outbox import Answer, Outbox, RequestOutcome
 from logwatch.outputs.receivers.kind import ReceiverKind, Reporter
 
 log = logging.getLogger(__name__)
+
+_REST_PER_SECOND_OF_WORK, _MAX_REST = 10, 0.3
 
 
 class Channel:
@@ -23,7 +25,7 @@ class Channel:
         self.endpoint = endpoint
         self.reporter = reporter
         self.outbox = _new_outbox(endpoint.receiver.kind, reporter.host)
-        self.requests: Counter[Outcome] = Counter()
+        self.requests: Counter[RequestOutcome] = Counter()
         self.last = Answer("delivered")
         self._changed = asyncio.Event()
         self._idle = asyncio.Event()
@@ -34,8 +36,8 @@ class Channel:
         self._changed.set()
 
     async def flush(self) -> None:
-        """Return once nothing that can be hurried is left."""
-        self.outbox.hurry = True
+        """Send without the usual waits, and return once nothing is left that can be sent early."""
+        self.outbox.stopping = True
         self.wake()
         await self._idle.wait()
 
@@ -46,29 +48,36 @@ class Channel:
     async def _run(self) -> None:
         while True:
             self._changed.clear()
-            if taken := self.outbox.take(time.time()):
-                self._record(await self._send(taken))
+            started = steady_time()
+            if requests := self.outbox.take(started):
+                answers = await asyncio.gather(*map(self._send, requests))
+                self.outbox.answered(answers, steady_time())
+                for answer in answers:
+                    self._record(answer)
                 continue
             due = self.outbox.next_due()
-            if not self.outbox.is_pressing():
+            if not self.outbox.stopping:
+                # In a storm every commit wakes us, and scanning a full outbox each time would starve the readers.
+                await asyncio.sleep(min(_REST_PER_SECOND_OF_WORK * (steady_time() - started), _MAX_REST))
+            elif not self.outbox.is_pressing():
                 self._idle.set()
             with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(None if due is None else max(due - time.time(), 0.01)):
+                async with asyncio.timeout(None if due is None else max(due - steady_time(), 0.01)):
                     await self._changed.wait()
 
-    async def _send(self, taken: Sequence[Any]) -> Answer:
+    async def _send(self, content: Sequence[Any]) -> Answer:
         try:
-            return await self.endpoint.post(self.endpoint.receiver.kind.body(taken, self.reporter))
+            return await self.endpoint.post(self.endpoint.receiver.kind.body(content, self.reporter))
         except Exception as error:
             # One alert that we cannot word must not end all alerts. The error's text might hold the URL.
             return Answer("rejected", f"a fault in logwatch ({type(error).__name__})")
 
     def _record(self, answer: Answer) -> None:
-        self.outbox.answered(answer, time.time())
         self.requests[answer.outcome] += 1
-        if answer.outcome == "rejected" and answer != self.last:
+        is_new = (answer.outcome, answer.detail) != (self.last.outcome, self.last.detail)
+        if answer.outcome == "rejected" and is_new:
             log.error("receiver %s refused an alert, which is not retried: %s", self.endpoint, answer.detail)
-        elif answer.outcome == "failed" and answer.detail != self.last.detail:
+        elif answer.outcome == "failed" and is_new:
             log.warning("cannot deliver to receiver %s, and will retry: %s", self.endpoint, answer.detail)
         elif answer.outcome == "delivered" and self.last.outcome != "delivered":
             log.info("receiver %s takes alerts again", self.endpoint)

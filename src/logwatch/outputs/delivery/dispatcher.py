@@ -3,16 +3,18 @@
 import asyncio
 import contextlib
 import logging
-import time
 from collections.abc import Collection, Iterator, Mapping
 
+from msgspec.structs import replace
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from logwatch.model.incident import Incident
+from logwatch.model.snapshot import Snapshot
 from logwatch.outputs.delivery.channel import Channel
+from logwatch.outputs.delivery.clock import steady_time
 from logwatch.outputs.delivery.endpoint import Endpoint, open_endpoints
 from logwatch.outputs.delivery.firing import FiringOutbox
-from logwatch.outputs.delivery.routing import check_routes, receivers_for
+from logwatch.outputs.delivery.routing import check_routes, is_silenced, receivers_for
 from logwatch.outputs.delivery.settings import AlertSettings
 from logwatch.outputs.receivers.kind import Reporter
 
@@ -20,13 +22,13 @@ log = logging.getLogger(__name__)
 
 
 def check(settings: AlertSettings, categories: Collection[str] = ()) -> None:
-    """Raise the InputError that starting would. Not for use on an event loop."""
+    """Raise the InputError that starting the daemon would. This runs an event loop of its own."""
     check_routes(settings, categories)
     asyncio.run(open_all(settings))
 
 
 async def open_all(settings: AlertSettings) -> dict[str, Endpoint]:
-    """Every URL's endpoint, by the prefix of its records in the state file."""
+    """Open every URL's endpoint, and return them by the prefix of its records in the state file."""
     check_routes(settings)
     return {
         f"{receiver.type}:{receiver.name}:{endpoint.index}": endpoint
@@ -36,7 +38,7 @@ async def open_all(settings: AlertSettings) -> dict[str, Endpoint]:
 
 
 class Dispatcher:
-    """Call `restore`, then `start`. Then, again and again: `offer`, commit `unsaved()`, `release`."""
+    """Call `restore` and `start` once. Then, for each commit, `offer` incidents, save `unsaved()` and `release`."""
 
     def __init__(self, settings: AlertSettings, host: str) -> None:
         self._settings = settings
@@ -75,14 +77,14 @@ class Dispatcher:
         for prefix, endpoint in endpoints.items():
             if prefix not in self._channels:
                 self._channels[prefix] = Channel(endpoint, reporter)
-                self._channels[prefix].outbox.restore(self._restored.pop(prefix, {}))
+                self._channels[prefix].outbox.restore(self._restored.pop(prefix, {}), steady_time())
             channel = self._channels[prefix]
             channel.endpoint, channel.reporter = endpoint, reporter
             if isinstance(channel.outbox, FiringOutbox):
                 channel.outbox.labels = settings.labels
         for prefix, channel in removed.items():
             await channel.close()
-            if waiting := len(channel.outbox.waiting()):
+            if waiting := channel.outbox.count_waiting():
                 log.warning("receiver %s was removed with %d alerts undelivered", channel.endpoint, waiting)
             channel.outbox.erase()
             self._deleted.update(dict.fromkeys(f"{prefix}/{key}" for key in channel.outbox.unsaved()))
@@ -90,12 +92,12 @@ class Dispatcher:
     def offer(self, incident: Incident) -> None:
         if incident.status == "pending":
             return
-        routed, now = receivers_for(incident, self._settings), time.time()
+        routed, now = receivers_for(incident, self._settings), steady_time()
         for channel in self._channels.values():
             channel.outbox.offer(incident, channel.endpoint.receiver.name in routed, now)
 
     def release(self) -> None:
-        """What was offered has been committed, so a kill can no longer make us find and send it as new."""
+        """Allow sending. Call this after the commit, since a kill before it makes us find the same incidents again."""
         for channel in self._channels.values():
             if channel.outbox.release():
                 channel.wake()
@@ -107,11 +109,24 @@ class Dispatcher:
             async with asyncio.timeout(max(deadline_s, 0)):
                 await asyncio.gather(*(channel.flush() for channel in self._channels.values()))
         for channel in self._channels.values():
-            if waiting := len(channel.outbox.waiting()):
+            if waiting := channel.outbox.count_waiting():
                 log.warning("receiver %s still lacks %d alerts, which stay in the outbox", channel.endpoint, waiting)
 
     async def close(self) -> None:
         await asyncio.gather(*(channel.close() for channel in self._channels.values()))
+
+    def annotate(self, snapshot: Snapshot) -> Snapshot:
+        """Add what only delivery knows: which incidents the routes silence, and what the outboxes have given up."""
+        outboxes = [channel.outbox for channel in self._channels.values()]
+        losses = {
+            "dropped_alerts": {"": sum(outbox.dropped.total() for outbox in outboxes)},
+            "evictions": snapshot.counters.get("evictions", {})
+            | {"sent_alerts": sum(each.evicted for each in outboxes)},
+        }
+        silenced: frozenset[str] = frozenset()
+        if not all(route.to for route in self._settings.routes):
+            silenced = frozenset(each.id for each in snapshot.incidents if is_silenced(each, self._settings))
+        return replace(snapshot, counters=snapshot.counters | losses, silenced=silenced)
 
     def collect(self) -> Iterator[Metric]:
         names = ["receiver", "endpoint"]
@@ -131,7 +146,7 @@ class Dispatcher:
                 requests.add_metric([*labels, outcome], channel.requests[outcome])
             for reason in ("overflow", "expired"):
                 dropped.add_metric([*labels, reason], channel.outbox.dropped[reason])
-            queued.add_metric(labels, len(channel.outbox.waiting()))
+            queued.add_metric(labels, channel.outbox.count_waiting())
             up.add_metric(labels, channel.last.outcome == "delivered")
         if self._channels:
             yield from (requests, dropped, queued, up)

@@ -57,7 +57,9 @@ class Endpoint:
                 ) as response,
             ):
                 if 200 <= response.status < 300:
-                    return Answer("delivered", f"HTTP {response.status}")
+                    return Answer(
+                        "delivered", f"HTTP {response.status}", receiver_time=_date(response.headers.get("Date", ""))
+                    )
                 return _refusal(response, (await response.content.read(256)).strip(), url, self.receiver)
         except (aiohttp.ClientError, OSError, ValueError) as error:
             return Answer("failed", _describe(error))
@@ -92,16 +94,23 @@ def _refusal(response: aiohttp.ClientResponse, body: bytes, url: str, receiver: 
     if 300 <= status < 400:
         return Answer("rejected", f"{detail}: redirects are not followed")
     if (status >= 500 or status in _TRANSIENT) and word not in receiver.kind.permanent_errors:
-        return Answer("failed", detail, _seconds(response.headers.get("Retry-After", "")))
+        return Answer("failed", detail, _retry_after(response))
     return Answer("rejected", detail)
 
 
-def _seconds(retry_after: str) -> float | None:
+def _retry_after(response: aiohttp.ClientResponse) -> float | None:
+    value = response.headers.get("Retry-After", "")
     with contextlib.suppress(ValueError):
-        return seconds if math.isfinite(seconds := float(retry_after)) else None
-    with contextlib.suppress(ValueError, OverflowError):
-        return parsedate_to_datetime(retry_after).timestamp() - time.time()
-    return None
+        return seconds if math.isfinite(seconds := float(value)) else None
+    until = _date(value)
+    return None if until is None else until - (_date(response.headers.get("Date", "")) or time.time())
+
+
+def _date(header: str) -> float | None:
+    try:
+        return parsedate_to_datetime(header).timestamp()
+    except (ValueError, OverflowError):
+        return None
 
 
 def _describe(error: Exception) -> str:

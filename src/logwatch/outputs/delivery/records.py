@@ -16,6 +16,8 @@ class QueuedRecord(Struct, frozen=True):
     """When the incident was queued."""
     due: float
     """When its diagnosis has stood long enough to be sent."""
+    cause: str = ""
+    """A key that the failures of a crash loop have in common."""
 
 
 class ToldRecord(Struct, frozen=True, omit_defaults=True):
@@ -28,6 +30,10 @@ class ToldRecord(Struct, frozen=True, omit_defaults=True):
     at: float = 0.0
     awaits_clearing: bool = False
     """The receiver heard of broken hardware, and has yet to hear that it was repaired."""
+    action: str | None = None
+    trust: str | None = None
+    owner: str | None = None
+    workload: str = ""
 
 
 class LoopRecord(Struct, frozen=True):
@@ -36,6 +42,10 @@ class LoopRecord(Struct, frozen=True):
     messages: int
     last: float
     """When the last of them was sent."""
+    cause: str = ""
+    """The cause of the latest failure."""
+    failures: int = 0
+    """How many failures with that cause the receiver has heard of."""
 
 
 class AlertRecord(Struct, frozen=True, omit_defaults=True):
@@ -57,8 +67,16 @@ class AlertRecord(Struct, frozen=True, omit_defaults=True):
     hardware: bool = False
     told: bool = False
     """Alertmanager has its present state, firing or resolved."""
+    loop: str = ""
+    """A key for the workload and the cause. A later incident with the same key is counted in this alert."""
+    incidents: tuple[str, ...] = ()
+    """The ids of the last few incidents that it stands for, the latest last."""
+    failures: int = 1
+    """How many incidents it stands for."""
 
 
+TIME_FIELDS = ("since", "due", "at", "last", "starts_at", "closed_at", "resolved_at")
+"""The fields of these records that hold a time."""
 ALERT_RECORD_TYPES: dict[str, type[Struct]] = {
     "queued": QueuedRecord,
     "told": ToldRecord,

@@ -1,6 +1,6 @@
 """Which receivers an incident goes to."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from logwatch.model.incident import Incident
@@ -11,15 +11,24 @@ from logwatch.support.errors import InputError
 
 def receivers_for(incident: Incident, settings: AlertSettings) -> set[str]:
     """Return the receivers of the matching routes. One that no route names gets everything but `info`."""
-    chosen: set[str] = set()
+    chosen = {name for route in _routes_taken(incident, settings) for name in route.to}
     if incident.severity != "info":
-        chosen = {receiver.name for receiver in settings.receivers}.difference(*(each.to for each in settings.routes))
+        chosen |= {receiver.name for receiver in settings.receivers}.difference(*(each.to for each in settings.routes))
+    return chosen
+
+
+def is_silenced(incident: Incident, settings: AlertSettings) -> bool:
+    """Whether the incident takes a route with `to: []`, and none that names a receiver."""
+    taken = list(_routes_taken(incident, settings))
+    return bool(taken) and not any(route.to for route in taken)
+
+
+def _routes_taken(incident: Incident, settings: AlertSettings) -> Iterator[Route]:
     for route in settings.routes:
         if _matches(route, incident):
-            chosen.update(route.to)
+            yield route
             if not route.carry_on:
-                break
-    return chosen
+                return
 
 
 def check_routes(settings: AlertSettings, categories: Collection[str] = ()) -> None:

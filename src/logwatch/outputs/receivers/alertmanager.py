@@ -24,6 +24,8 @@ class Posting(NamedTuple):
     annotations: dict[str, str]
     starts_at: float
     ends_at: float
+    failures: int = 1
+    """How many incidents of a crash loop it stands for."""
 
 
 def api_url(url: str) -> str:
@@ -40,6 +42,7 @@ def labels(incident: Incident, reporter: str, configured: Mapping[str, str]) -> 
         "blame": incident.blame,
         "role": incident.role,
         "trust": incident.trust,
+        "action": incident.action,
         "workload": incident.workload,
         "job_id": incident.job_id,
         "owner": incident.owner,
@@ -84,17 +87,25 @@ def annotations(incident: Incident) -> dict[str, str]:
 def body(postings: Sequence[Posting], reporter: Reporter) -> object:
     alerts = []
     for posting in postings:
-        url = reporter.link(posting.labels["incident_id"])
+        url = reporter.link(posting.annotations.get("id") or posting.labels["incident_id"])
         alerts.append(
             {
                 "labels": posting.labels,
-                "annotations": posting.annotations,
+                "annotations": _counted(posting.annotations, posting.failures),
                 "startsAt": rfc3339(posting.starts_at),
                 "endsAt": rfc3339(posting.ends_at),
                 **({"generatorURL": url} if url else {}),
             }
         )
     return alerts
+
+
+def _counted(annotations: dict[str, str], failures: int) -> dict[str, str]:
+    counted = annotations | {"count": str(failures)}
+    if failures > 1:
+        for name in ("summary", "description"):
+            counted[name] = f"{annotations.get(name, '')} ({failures:,} times)"
+    return counted
 
 
 def _escaped(values: Mapping[str, object], limit: int) -> dict[str, str]:

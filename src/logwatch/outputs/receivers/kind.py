@@ -14,8 +14,8 @@ class Notice(NamedTuple):
 
     event: AlertEvent
     incident: Incident
-    repeated: bool = False
-    """Whether the same job failed in the same way a short while ago."""
+    earlier: int = 0
+    """How many failures of the same job with the same cause the receiver has heard of lately."""
 
 
 class Reporter:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from logwatch.model.clock import rfc3339
 from logwatch.model.incident import Incident
 from logwatch.outputs import text
+from logwatch.outputs.timestamps import epoch_seconds, utc_text
 
 _MAX_CHARACTERS = 1000
 
@@ -37,16 +37,14 @@ def _details(incident: Incident) -> list[tuple[str, str]]:
 
 
 def _field(name: str, value: object) -> tuple[str, str]:
-    if name.endswith("_bytes") and isinstance(value, int):
+    if name.endswith("_bytes") and isinstance(value, int) and value.bit_length() <= 64:
         return name.removesuffix("_bytes"), f"{value / 2**30:.2f} GiB"
     return name, str(value)
 
 
 def _time(moment: str | float | None) -> str:
-    if moment is None:
-        return ""
-    stamp = moment if isinstance(moment, str) else rfc3339(moment)
-    return f"{stamp[:10]} {stamp[11:19]} UTC"
+    seconds = epoch_seconds(moment) if isinstance(moment, str) else moment
+    return "" if moment is None else utc_text(seconds, "%Y-%m-%d %H:%M:%S UTC")
 
 
 def _number(value: float | None, spec: str = ",") -> str:

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import heapq
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -12,6 +13,7 @@ from logwatch import __version__
 from logwatch.model.incident import Incident
 from logwatch.model.snapshot import Snapshot, SourceStatus
 from logwatch.outputs import text
+from logwatch.outputs.grouping import fair_selection, loop_of
 from logwatch.outputs.web import filters
 
 if TYPE_CHECKING:
@@ -27,12 +29,17 @@ STYLE_HASH = "sha256-" + base64.b64encode(hashlib.sha256(_STYLE.encode()).digest
 
 
 def overview(snapshot: Snapshot, sources: Sequence[SourceStatus]) -> str:
+    cards = _cards(snapshot.incidents)
     return _render(
         "overview.html",
         root=".",
         snapshot=snapshot,
         open_count=sum(map(_is_open, snapshot.incidents)),
-        incidents=sorted(snapshot.incidents, key=_urgency)[::-1][:_MAX_INCIDENTS],
+        cards=cards,
+        hidden=len(snapshot.incidents) - sum(times for _, times in cards),
+        dropped_alerts=snapshot.counters.get("dropped_alerts", {}).get("", 0),
+        unreadable_records=snapshot.counters.get("unreadable_records", {}).get("", 0),
+        evictions={table: count for table, count in snapshot.counters.get("evictions", {}).items() if count},
         workloads=heapq.nlargest(_MAX_ROWS, snapshot.progress, key=lambda each: each.updated or 0),
         sources=heapq.nsmallest(_MAX_ROWS, sources, key=lambda each: (not each.problem, -each.lag_bytes, each.source)),
         source_count=len(sources),
@@ -45,6 +52,22 @@ def single(incident: Incident | None) -> str:
 
 def withheld() -> str:
     return _render("withheld.html", root="")
+
+
+def _cards(incidents: Sequence[Incident]) -> list[tuple[Incident, int]]:
+    """Return the incidents to show, the most urgent first, each with the number of incidents that it stands for."""
+    shown: list[Incident] = []
+    latest: dict[tuple[str, str], str] = {}
+    times: Counter[str] = Counter()
+    for incident in reversed(incidents):
+        # The closed failures of a crash loop are counted on the card of its latest one.
+        card = latest.setdefault((incident.status, loop_of(incident)), incident.id)
+        if card == incident.id or _is_open(incident):
+            shown.append(incident)
+            card = incident.id
+        times[card] += 1
+    kept = fair_selection(shown[::-1], _MAX_INCIDENTS, lambda each: _is_open(each) * (1 + (each.trust != "job")))
+    return [(incident, times[incident.id]) for incident in sorted(kept, key=_urgency)[::-1]]
 
 
 def _is_open(incident: Incident) -> bool:

@@ -4,7 +4,7 @@ import ipaddress
 import os
 import socket
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 
 import msgspec
 from aiohttp import web
@@ -12,6 +12,7 @@ from aiohttp import web
 from logwatch.model.incident import Incident
 from logwatch.model.snapshot import Snapshot, SourceStatus
 from logwatch.outputs.web import page
+from logwatch.outputs.web.connections import Connections
 from logwatch.support.errors import InputError
 
 _PRIVATE_HEADERS = {
@@ -127,17 +128,25 @@ async def serve(
 ) -> AsyncIterator[int]:
     """Serve until the block ends, and yield the port. An empty host means every interface."""
     site = Site(snapshot, sources, metrics, ready, healthy, public_page)
-    runner = web.AppRunner(site.application(), access_log=None, shutdown_timeout=0.1)
+    application, connections = site.application(), Connections()
+
+    async def note_request(request: web.Request, _response: web.StreamResponse) -> None:
+        connections.requested(request.transport)
+
+    application.on_response_prepare.append(note_request)
+    runner = web.AppRunner(application, access_log=None, shutdown_timeout=0.1)
     await runner.setup()
-    try:
+    assert runner.server is not None
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(runner.cleanup)
         try:
-            await web.TCPSite(runner, host or None, port).start()
+            server = await connections.listen(runner.server, host or None, port)
         except (OSError, UnicodeError) as error:
             raise InputError(f"cannot listen on {host}:{port}: {_reason(error)}") from None
-        site.addresses = [address[0] for address in runner.addresses]
-        yield runner.addresses[0][1]
-    finally:
-        await runner.cleanup()
+        stack.callback(server.close)
+        addresses = [listener.getsockname() for listener in server.sockets]
+        site.addresses = [address[0] for address in addresses]
+        yield addresses[0][1]
 
 
 def _reason(error: OSError | UnicodeError) -> str:
