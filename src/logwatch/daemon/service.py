@@ -21,6 +21,7 @@ from logwatch.daemon.committer import Committer
 from logwatch.daemon.engine import Engine, WatchClock
 from logwatch.daemon.following import Following
 from logwatch.daemon.reloader import Reloader
+from logwatch.model.snapshot import Snapshot
 from logwatch.outputs.delivery.dispatcher import Dispatcher
 from logwatch.outputs.incident_log import IncidentLog
 from logwatch.outputs.metrics import Health, Metrics
@@ -113,9 +114,9 @@ class Service:
         async with serve(
             host,
             port,
-            snapshot=lambda: committer.snapshot,
+            snapshot=self._snapshot,
             sources=following.statuses,
-            metrics=Metrics(lambda: committer.snapshot, self._health, self._dispatcher).render,
+            metrics=Metrics(self._snapshot, self._health, self._dispatcher).render,
             ready=lambda: self._ready,
             healthy=self._is_healthy,
             public_page=config.public_page,
@@ -169,6 +170,9 @@ class Service:
         await self._worker.run(partial(self._engine.reconfigure, setup.rulebook, setup.classifier, setup.settings))
         await self._following.reconfigure(setup.config)
         self._categories = setup.rulebook.categories
+
+    def _snapshot(self) -> Snapshot:
+        return self._dispatcher.annotate(self._committer.snapshot)
 
     def _is_healthy(self) -> bool:
         return time.monotonic() - self._committer.last_turn < UNHEALTHY_SECONDS

@@ -73,8 +73,18 @@ class _Conversion:
         incidents = {each.id: each for each in self._diagnosis.values() if isinstance(each, records.IncidentRecord)}
         self._update("tally", "recent/", lambda incident: _with_new_fields(incident, incidents))
         self._update("alerts", "", lambda alert: _alert_with_new_fields(alert, incidents))
+        self._note_told_actions()
         self._sections["diagnosis"] = {name: json.encode(record) for name, record in self._diagnosis.items()}
         return self._sections
+
+    def _note_told_actions(self) -> None:
+        """Take each receiver to know an incident's present action, so that only a worse one is sent again."""
+        for key, data in list(self._sections.get("alerts", {}).items()):
+            _, _, id = key.partition("/told/")
+            if recent := self._sections.get("tally", {}).get(f"recent/{id}"):
+                with self._setting_aside_damage("alerts", key):
+                    known = {name: json.decode(recent)[name] for name in ("action", "trust", "owner", "workload")}
+                    self._sections["alerts"][key] = json.encode(json.decode(data) | known)
 
     @contextmanager
     def _setting_aside_damage(self, section: str, key: str) -> Iterator[None]:
