@@ -26,7 +26,8 @@ spec:
       restartPolicy: Never
       automountServiceAccountToken: false
       initContainers:
-        # No probes: a sidecar's would hold up the trainer whenever monitoring is at fault.
+        # The trainer waits, with its GPUs reserved, until this container has started. So its image must be there to
+        # pull, and its ConfigMap must exist. It has no probes, which would make the trainer wait for them too.
         - name: logwatch
           image: logwatch:0.1.0
           restartPolicy: Always

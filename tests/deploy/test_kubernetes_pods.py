@@ -17,6 +17,7 @@ from tests.deploy.sandbox import LOGWATCH, sandboxed
 from tests.outputs import logs
 from tests.support.alertmanager import Alertmanager, notifying
 from tests.support.daemon import append
+from tests.support.framing import docker
 from tests.support.receivers import Slack, Webhook
 
 DOCKERFILE = (REPOSITORY / "Dockerfile").read_text()
@@ -158,6 +159,23 @@ def test_the_daemonset(tmp_path, alertmanager, kmsg):
             assert alerts() == expected
             assert "logwatch_sources_unreadable 0" in pod.get(port, "/metrics")[1]
     assert {each["labels"]["host"] for each in alertmanager.alerts()} == {"node-17"}
+
+
+def test_the_daemonset_follows_the_links_of_a_node_that_runs_docker(tmp_path, alertmanager):
+    containers = "/var/lib/docker/containers"
+    manifests = render(tmp_path, alertmanager={"urls": [alertmanager.url]}, dockerContainersDir=containers)
+    spec = manifests["DaemonSet"][0]["spec"]["template"]["spec"]
+    pod = Pod(tmp_path, spec, {"logwatch": manifests["ConfigMap"][0]["data"]})
+    name = "{0}/{0}-json.log".format("c0de" * 16)
+    log, link = tmp_path / "docker-logs" / name, tmp_path / "pod-logs/ml_train-0_3/pytorch/0.log"
+    with pod.start("logwatch") as box:
+        box.wait_for(lambda: "metrics at" in box.output())
+        append(log, b"".join(docker(logs.traceback(0, logs.ASSERT).encode())))
+        log.chmod(0o600)
+        link.parent.mkdir(parents=True)
+        link.symlink_to(f"{containers}/{name}")
+        box.wait_for(alertmanager.alerts)
+    assert [alert["labels"]["workload"] for alert in alertmanager.alerts()] == ["k8s/ml/train-0"]
 
 
 @pytest.fixture

@@ -75,7 +75,7 @@ def test_a_job_runs_even_if_no_target_can_be_written(slurm, tmp_path):
         slurm.targets.unlink()
 
 
-def prolog(folder, show_job, node="gpu1", nodes="gpu1 gpu2"):
+def prolog(folder, show_job, node="gpu1", nodes="gpu1 gpu2", **variables):
     """Runs it against a stand-in for scontrol, for what one real node cannot show. Returns the requests it made."""
     (folder / "scontrol").write_text(
         f'#!/bin/sh\n[ "$2" = hostnames ] && exec printf "%s\\n" {nodes}\necho "$@" >>{folder}/requests\n{show_job}\n'
@@ -83,7 +83,7 @@ def prolog(folder, show_job, node="gpu1", nodes="gpu1 gpu2"):
     (folder / "scontrol").chmod(0o755)
     (folder / "requests").touch()
     environment = {"SLURM_JOB_ID": "7", "SLURM_JOB_USER": "vision", "SLURMD_NODENAME": node, "SLURM_JOB_NODELIST": "x"}
-    environment |= {"PATH": str(folder), "LOGWATCH_TARGET_DIR": str(folder / "targets")}
+    environment |= {"PATH": str(folder), "LOGWATCH_TARGET_DIR": str(folder / "targets"), **variables}
     subprocess.run([DEPLOY / "slurm" / "logwatch-prolog"], env=environment, check=True)
     return (folder / "requests").read_text().splitlines()
 
@@ -94,9 +94,13 @@ def test_only_the_first_node_asks_the_controller_and_watches(tmp_path, node, fir
     assert (requests, (tmp_path / "targets" / "7.json").exists()) == (["show job 7"] * first, first)
 
 
-@pytest.mark.parametrize(("nodes", "local"), [("gpu1", True), ("gpu1 gpu2", False)])
-def test_only_a_job_on_one_node_is_known_to_fail_on_this_host(tmp_path, nodes, local):
-    prolog(tmp_path, "printf 'JobId=7 JobName=a\\n   StdOut=/out\\n'", nodes=nodes)
+@pytest.mark.parametrize(
+    ("nodes", "variables", "local"),
+    [("gpu1", {}, True), ("gpu1 gpu2", {}, False), ("gpu1", {"SLURM_HET_JOB_ID": "7"}, False)],
+    ids=["one node", "two nodes", "one node of a heterogeneous job"],
+)
+def test_only_a_job_on_one_node_is_known_to_fail_on_this_host(tmp_path, nodes, variables, local):
+    prolog(tmp_path, "printf 'JobId=7 JobName=a\\n   StdOut=/out\\n'", nodes=nodes, **variables)
     assert json.loads((tmp_path / "targets" / "7.json").read_text())["local"] is local
 
 

@@ -8,6 +8,9 @@ imagePullSecrets: []
 
 # Where the kubelet keeps pod logs (its podLogsDir).
 podLogsDir: /var/log/pods
+# On nodes that run Docker, pod logs are links into this folder, most often /var/lib/docker/containers. Setting it
+# mounts the folder read-only and runs logwatch as root, who owns those logs.
+dockerContainersDir: ""
 # Namespaces whose pods are not watched.
 excludeNamespaces: [kube-system]
 # Read positions, undelivered alerts and the incident log. On the host, so that they outlive the pod.

@@ -1,5 +1,5 @@
 {{- $privileged := or .Values.kmsg.enabled .Values.hostPID }}
-{{- $root := or .Values.runAsRoot $privileged }}
+{{- $root := or .Values.runAsRoot $privileged (not (empty .Values.dockerContainersDir)) }}
 {{- $user := ternary 0 65532 $root }}
 apiVersion: apps/v1
 kind: DaemonSet
@@ -97,6 +97,13 @@ spec:
               mountPath: {{ .Values.podLogsDir | quote }}
               readOnly: true
               mountPropagation: HostToContainer
+            {{- with .Values.dockerContainersDir }}
+            # The path is the host's own, so that the links from the pod logs resolve.
+            - name: docker-logs
+              mountPath: {{ . | quote }}
+              readOnly: true
+              mountPropagation: HostToContainer
+            {{- end }}
             {{- if .Values.kmsg.enabled }}
             - {name: kmsg, mountPath: /dev/kmsg, readOnly: true}
             {{- end }}
@@ -113,6 +120,10 @@ spec:
           hostPath: {path: {{ .Values.stateDir | quote }}, type: DirectoryOrCreate}
         - name: pod-logs
           hostPath: {path: {{ .Values.podLogsDir | quote }}, type: Directory}
+        {{- with .Values.dockerContainersDir }}
+        - name: docker-logs
+          hostPath: {path: {{ . | quote }}, type: Directory}
+        {{- end }}
         {{- if .Values.kmsg.enabled }}
         - name: kmsg
           hostPath: {path: /dev/kmsg, type: CharDevice}
