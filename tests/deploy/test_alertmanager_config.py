@@ -85,7 +85,7 @@ def test_an_outage_speaks_for_the_jobs_that_it_hit(heard, outage, fault):
 def test_a_job_that_its_own_node_blamed_on_hardware_is_named_once(heard):
     told = heard(
         pushed(xid()),
-        pushed(oom(blame="hardware", severity="critical")),
+        pushed(oom(blame="hardware", severity="critical", trust="kernel")),
         from_rule("LogwatchHardwareHitJob", host="node-17", job_id="4242", blame="hardware", severity="critical"),
         *(from_rule("LogwatchDown", instance=f"node-{n}", scope="logwatch") for n in range(3)),
     )
@@ -93,6 +93,13 @@ def test_a_job_that_its_own_node_blamed_on_hardware_is_named_once(heard):
     assert down.startswith("LogwatchDown (3 alerts)")
     assert all(words in hardware for words in ("node-17: ", "(2 alerts)", "Xid 79", "slurm/4242"))
     assert titles(told["jobs"]) == ["4242: The GPU ran out of memory"]
+
+
+def test_a_job_speaks_neither_for_another_owners_job_of_its_id_nor_for_a_host(heard):
+    forged = oom(owner="eve", blame="hardware", severity="critical", host="node-99", title="ECC error")
+    told = heard(pushed(forged), pushed(timeout()))
+    assert titles(told["jobs"]) == ["4242: A collective timed out", "4242: ECC error"]
+    assert titles(told["platform"]) == ["4242: ECC error"]
 
 
 def test_names_that_come_by_way_of_prometheus_are_escaped_too(heard):

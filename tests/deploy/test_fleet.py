@@ -13,7 +13,7 @@ import yaml
 from tests.deploy.monitoring import notifications, prometheus
 from tests.deploy.programs import DEPLOY
 from tests.outputs import logs
-from tests.support.daemon import Daemon, append, wait_for
+from tests.support.daemon import Daemon, append, logwatch, wait_for
 
 # In place of a minute. It still leaves a busy machine time to bring in every alert before the first notification.
 GROUP_WAIT = 15
@@ -78,6 +78,28 @@ def test_an_xid_on_one_node_and_the_jobs_log_on_another_are_one_hardware_notific
     [hardware], [job] = heard["platform"], heard["jobs"]
     assert all(words in hardware for words in ("node-1: ", "Xid 79", "0000:3b:00", "Job 4242 failed on node-1"))
     assert job.startswith("4242: A hardware fault stopped a job\n")
+
+
+@pytest.mark.timeout(300)
+def test_a_silenced_failure_is_never_raised_and_an_ack_ends_its_alerts_and_no_other(tmp_path):
+    routes = [{"workload": "slurm/1", "to": []}, {"to": "alertmanager"}]
+    with fleet(tmp_path, 1, group_wait=600, alerts={"routes": routes}) as (told, _):
+
+        def raised():
+            return sorted(
+                (each["labels"]["workload"], each["labels"]["alertname"]) for each in told.alertmanager.alerts()
+            )
+
+        def of(*jobs):
+            return [(f"slurm/{job}", name) for job in jobs for name in ("LogwatchFailure", "LogwatchFailureScraped")]
+
+        for job in (1, 2, 3):
+            append(tmp_path / "node-0" / f"slurm-{job}.out", logs.traceback(0, logs.ASSERT))
+        wait_for(lambda: raised() == of(2, 3), raised, timeout=60)
+        labels = [each["labels"] for each in told.alertmanager.alerts()]
+        [incident] = [each["incident_id"] for each in labels if each["job_id"] == "2" and "incident_id" in each]
+        assert logwatch("ack", incident, "--state-dir", tmp_path / "node-0" / "daemon" / "state").returncode == 0
+        wait_for(lambda: raised() == of(3), raised, timeout=60)
 
 
 def queries(board):

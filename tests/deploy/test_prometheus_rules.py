@@ -20,12 +20,12 @@ def onset(minute, metric="logwatch_incident_timestamp_seconds", **labels):
 
 def failure(minute, job, category="gpu_oom", **labels):
     usual = {"workload": f"slurm/{job}", "job_id": job, "role": "cause", "severity": "warning", "blame": "code"}
-    return onset(minute, **(usual | {"category": category} | labels))
+    return onset(minute, **(usual | {"category": category, "owner": f"user-{job}", "trust": "job"} | labels))
 
 
 def xid(minute, host, **labels):
     hardware = {"workload": f"node/{host}", "host": host, "instance": host, "blame": "hardware", "severity": "critical"}
-    return failure(minute, "", "gpu_hardware", **(hardware | labels))
+    return failure(minute, "", "gpu_hardware", **(hardware | {"owner": "", "trust": "kernel"} | labels))
 
 
 @pytest.fixture
@@ -94,10 +94,11 @@ def test_broken_hardware_fires_for_as_long_as_it_is_open(expect):
 
 
 def test_failures_by_blame(expect):
-    counter = 'logwatch_failures_by_blame_total{{instance="{}", blame="{}"}}'
-    series = {counter.format(node, blame): "0x9 6x90" for node in ("n1", "n2") for blame in ("hardware", "code")}
-    series[counter.format("n1", "network")] = "0x9 6x90"
-    expect(series, "LogwatchManyFailures", "blame", {9: [], 20: ["hardware"], 75: []})
+    series = {}
+    for blame, jobs in (("hardware", 12), ("code", 12), ("network", 6)):
+        for job in range(jobs):
+            series |= failure(10, f"{blame}{job}", blame=blame)
+    expect(series, "LogwatchManyFailures", "blame", {9: [], 20: ["hardware"], 70: []})
 
 
 def test_an_xid_is_joined_only_with_gpu_errors_of_that_host_and_time(expect):
@@ -105,6 +106,11 @@ def test_an_xid_is_joined_only_with_gpu_errors_of_that_host_and_time(expect):
         xid(10, "n3.example.test")
         | xid(10, "n3.example.test", rule="another")
         | xid(10, "192.0.2.1")
+        | xid(10, "forged", trust="job")
+        | xid(10, "muted", silenced="route")
+        | failure(11, "on-forged", "illegal_access", host="forged")
+        | failure(11, "on-muted", "illegal_access", host="muted")
+        | failure(11, "silenced", "illegal_access", host="n3", silenced="route")
         | failure(11, "hit", "illegal_access", host="n3")
         | failure(11, "elsewhere", "illegal_access", host="n4")
         | failure(11, "other-address", "illegal_access", host="192.0.2.2")
@@ -115,6 +121,39 @@ def test_an_xid_is_joined_only_with_gpu_errors_of_that_host_and_time(expect):
     )
     expect(series, "LogwatchHardwareHitJob", "job_id", {10: [], 12: ["hit"], 25: ["hit"], 100: ["hit"], 102: []})
     expect(series, "LogwatchHardwareHitJob", "host", {12: ["n3.example.test"]})
+
+
+def test_what_a_route_or_an_ack_silences_raises_nothing(expect):
+    series = xid(5, "n3", silenced="route") | xid(5, "n4") | failure(6, "acked", "stall", host="n4", silenced="ack")
+    series['logwatch_incident_open{instance="n3", workload="node/n3", category="gpu_hardware"}'] = "1x60"
+    for job in map(str, range(12)):
+        series |= failure(5, job, "comm_error", host="n1", blame="network", silenced="route")
+        series |= onset(5, "logwatch_gpu_incident_timestamp_seconds", host="n1", pci=1, job_id=job, silenced="route")
+    expect(UP | series, ".+", "alertname", {7: [], 30: []})
+
+
+def test_an_ack_ends_the_alert_that_joined_its_job_to_an_xid(expect):
+    [name] = failure(11, "hit", "illegal_access", host="n3")
+    [acknowledged] = failure(11, "hit", "illegal_access", host="n3", silenced="ack")
+    series = xid(10, "n3") | {name: "_x11 660x3 stale", acknowledged: "_x15 660x60"}
+    expect(series, "LogwatchHardwareHitJob", "job_id", {12: ["hit"], 16: []})
+
+
+FLEET_RULES = ["LogwatchGpuFailsManyJobs", "LogwatchHostFailsManyJobs", "LogwatchManyFailures", "LogwatchOutage"]
+
+
+@pytest.mark.parametrize(
+    ("first", "fired"),
+    [({}, []), ({"owner": ""}, []), ({"owner": "bob"}, FLEET_RULES), ({"trust": "kernel"}, FLEET_RULES)],
+    ids=["one owner", "and one unknown", "two owners", "trusted evidence"],
+)
+def test_one_owners_array_accuses_neither_the_fleet_nor_a_host(expect, first, fired):
+    series = {}
+    for task in range(12):
+        labels = {"owner": "eve", "trust": "job", "host": "n99", "instance": f"n{task}"} | ({} if task else first)
+        series |= failure(5, str(task), "comm_error", blame="network", **labels)
+        series |= onset(5, "logwatch_gpu_incident_timestamp_seconds", pci="3b", job_id=task, **labels)
+    expect(series, "|".join(FLEET_RULES), "alertname", {7: fired})
 
 
 def test_one_host_under_different_jobs(expect):
@@ -130,7 +169,7 @@ def test_one_host_under_different_jobs(expect):
 def test_one_gpu_under_different_jobs(expect):
     series = {}
     for number, minute in enumerate((0, 70, 140)):
-        gpu = {"metric": "logwatch_gpu_incident_timestamp_seconds", "host": "n1"}
+        gpu = {"trust": "kernel", "metric": "logwatch_gpu_incident_timestamp_seconds", "host": "n1"}
         series |= onset(minute, **gpu, pci="bad", job_id=number) | onset(minute, **gpu, pci=number, job_id=number)
         series |= onset(minute, **gpu, pci="one-job", job_id="7", xid=number)
     expect(series, "LogwatchGpuFailsManyJobs", "pci", {139: [], 141: ["bad"]})
@@ -164,6 +203,8 @@ def test_an_outage_is_one_alert_and_one_job_is_no_outage(expect, outage, fault):
         ({'logwatch_alert_requests_total{outcome="rejected"}': "0x15 1x20"}, "LogwatchLostAlerts"),
         ({"logwatch_config_last_reload_successful": "1x9 0x20"}, "LogwatchBadConfig"),
         ({"logwatch_state_degraded": "0x9 1x20"}, "LogwatchStateDegraded"),
+        ({'logwatch_evictions_total{table="runs"}': "7x15 9x20"}, "LogwatchEvicting"),
+        ({"logwatch_state_unreadable_records_total": "2x14 _ 3x20"}, "LogwatchStateDamaged"),
     ],
 )
 def test_our_own_health(expect, series, alert):

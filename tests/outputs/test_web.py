@@ -182,6 +182,14 @@ def test_a_jobs_text_names_no_host_to_drain_or_reset_in_the_metrics():
     assert named == [("drain_node", "node-17"), ("investigate", "node-99")]
 
 
+def test_an_ack_silences_the_series_of_its_loop_and_no_later_failure():
+    closed = {"closed_at": rfc3339(time.time())}
+    loop = [oom(id="1", host="a", **closed), oom(id="2", host="b", closed_by="ack", **closed), oom(id="3", host="c")]
+    with serving(snapshot=Snapshot(incidents=(oom(id="0", host="z", line="KeyError", **closed), *loop))) as site:
+        silenced = re.findall(r'host="(\w)".*silenced="(\w*)"', get(site + "/metrics")[1])
+    assert silenced == [("z", ""), ("a", "ack"), ("b", "ack"), ("c", "")]
+
+
 def test_losses_are_counted_and_shown():
     counters = {"evictions": {"runs": 1200}, "unreadable_records": {"": 3}, "dropped_alerts": {"": 7}}
     with serving(snapshot=Snapshot(counters=counters)) as site:

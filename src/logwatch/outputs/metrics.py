@@ -15,7 +15,7 @@ from logwatch import __version__
 from logwatch._match import KERNELS
 from logwatch.model.incident import Blame, Incident
 from logwatch.model.snapshot import Progress, Snapshot
-from logwatch.outputs.grouping import disruption, fair_selection
+from logwatch.outputs.grouping import disruption, fair_selection, loop_of
 from logwatch.outputs.text import inert
 from logwatch.outputs.timestamps import epoch_seconds
 from logwatch.sources.sink import GapReason
@@ -108,13 +108,23 @@ def _counters(counters: Mapping[str, Mapping[str, int]], categories: Sequence[st
         yield _counter(name, text, label, counters.get(key, {}), at_zero)
 
 
-def _incident_labels(incident: Incident, silenced: Collection[str]) -> dict[str, object]:
+def _incident_labels(incident: Incident, silenced: str | None) -> dict[str, object]:
     labels = {name: getattr(incident, name) for name in (*_INCIDENT_LABELS, "pci")}
     # Any job can print the text of a broken GPU and any host's name, and a program may drain whatever we name here.
     if incident.trust == "job" and incident.host and disruption(incident.action):
         labels["action"] = "investigate"
-    silenced_by = "route" if incident.id in silenced else "ack" if incident.closed_by == "ack" else None
-    return labels | {"xid": incident.fields.get("xid"), "silenced": silenced_by}
+    return labels | {"xid": incident.fields.get("xid"), "silenced": silenced}
+
+
+def _silences(incidents: Sequence[Incident], by_route: Collection[str]) -> dict[str, str]:
+    """Return the `silenced` label of each incident that has one. An ack covers its loop's earlier failures too."""
+    silences, acknowledged = dict.fromkeys(by_route, "route"), set()
+    for incident in reversed(incidents):
+        if incident.closed_by == "ack":
+            acknowledged.add(loop_of(incident))
+        if acknowledged and incident.closed_at is not None and loop_of(incident) in acknowledged:
+            silences.setdefault(incident.id, "ack")
+    return silences
 
 
 def _recent_failures(snapshot: Snapshot, now: float) -> list[Incident]:
@@ -134,7 +144,10 @@ def _recent_failures(snapshot: Snapshot, now: float) -> list[Incident]:
 def _incidents(snapshot: Snapshot, now: float) -> Iterator[str]:
     current = _recent_failures(snapshot, now)
     shown = fair_selection(current, MOST_INCIDENT_SERIES, lambda each: each.trust != "job" and each.closed_at is None)
-    rows = [(each, _incident_labels(each, snapshot.silenced), epoch_seconds(each.first_seen) or 0.0) for each in shown]
+    silences = _silences(shown, snapshot.silenced)
+    rows = [
+        (each, _incident_labels(each, silences.get(each.id)), epoch_seconds(each.first_seen) or 0.0) for each in shown
+    ]
     for name, text, names, series in (
         (
             "incident_timestamp_seconds",
