@@ -121,6 +121,11 @@ def test_absurd_times_break_no_report(stamp):
     assert "No incidents since" in report("-", "--since", stamp, stdin=lines(oom())).stdout
 
 
+def test_one_job_id_under_two_owners_is_two_jobs():
+    table = report("-", "--since", "all", "--format", "csv", stdin=lines(oom(), oom(id="b", owner="speech"))).stdout
+    assert table.splitlines()[1].startswith('"gpu_oom",2,0,2,')
+
+
 def test_a_torn_line_is_reported_and_the_rest_counted():
     result = report("-", "--since", "all", stdin='{"id": "to\n' + lines(oom()))
     assert "skipped 1 of 2 lines" in result.stderr

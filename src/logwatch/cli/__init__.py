@@ -9,7 +9,7 @@ import click
 from logwatch import __version__
 from logwatch.support.errors import InputError
 
-# Each is the `command` of the module of that name, imported on use so that `scan` never loads the server.
+# Each name is a module that defines `command`. It is imported on use, so that `scan` never loads the server.
 COMMANDS = ("scan", "run", "rules", "check-config", "alerts", "ack", "report")
 
 

@@ -14,7 +14,7 @@ from logwatch.outputs.timestamps import utc_text
 from logwatch.support.documents import parse_duration
 from logwatch.support.errors import InputError
 
-# Where the systemd unit and the Helm chart write it.
+# The systemd unit and the Helm chart write their incident log here.
 _DEPLOYED_LOG = "/var/lib/gpu-logwatch/incidents.jsonl"
 
 

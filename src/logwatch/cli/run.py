@@ -40,7 +40,7 @@ def _tune_process() -> None:
     gc.freeze()
 
 
-def _leave(status: int) -> NoReturn:
+def _exit_at_once(status: int) -> NoReturn:
     """An orderly exit would wait for threads that a hung mount or name server may never release."""
     logging.shutdown()
     os._exit(status)
@@ -79,10 +79,10 @@ def command(**given: Any) -> None:
             await Service(flags, setup).run()
         except InputError as error:
             click.echo(f"logwatch: {inert(str(error))}", err=True)
-            _leave(2)
+            _exit_at_once(2)
         except Exception:
             logging.getLogger("logwatch").exception("stopping on an internal error; please report it")
-            _leave(70)
-        _leave(0)
+            _exit_at_once(70)
+        _exit_at_once(0)
 
     asyncio.run(serve())

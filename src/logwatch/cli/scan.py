@@ -14,7 +14,7 @@ from logwatch.scanning import Scan
 
 
 class _ProgressLine:
-    """Shown only on a terminal, and only once the scan has taken a noticeable time."""
+    """Shows how much has been read, but only on a terminal and once the scan has taken a noticeable time."""
 
     def __init__(self, total_bytes: int) -> None:
         self._total = total_bytes

@@ -22,7 +22,7 @@ class Setup:
     rulebook: Rulebook
     classifier: Classifier
     files: dict[str, bytes | None]
-    """What it was made from."""
+    """The content of each file that it was made from, by path."""
 
     @property
     def settings(self) -> Settings:
@@ -36,7 +36,7 @@ class Setup:
 
 
 def load_setup(flags: Flags, files: dict[str, bytes | None], need_sources: bool = True) -> Setup:
-    """Fills `files` with each file that it tries to read, so that even a failed attempt says what to watch."""
+    """Each file that this tries to read is put in `files`, so that the reloader can watch it even after an error."""
 
     def read(path: str) -> bytes:
         files[path] = None
@@ -52,7 +52,7 @@ def load_setup(flags: Flags, files: dict[str, bytes | None], need_sources: bool 
 
 
 async def read_again(files: dict[str, bytes | None]) -> dict[str, bytes | None]:
-    """By path and by content, which is all that shows when Kubernetes swaps a ConfigMap."""
+    """Read the files anew by their paths. When Kubernetes swaps a ConfigMap, only their content shows the change."""
     contents: dict[str, bytes | None] = dict.fromkeys(files)
     for path in files:
         try:

@@ -19,7 +19,7 @@ _ARCHIVES = (".zip", ".xlsx", ".xz", ".bz2", ".lz4")
 
 
 class LoggedIncident(msgspec.Struct, frozen=True, gc=False):
-    """What a report needs of an incident. Mostly plain strings, so that a later release's values read too."""
+    """What a report needs of an incident. Most fields are plain strings, so that a later release's values load."""
 
     id: str
     revision: int
@@ -42,12 +42,12 @@ class History:
     def __init__(self) -> None:
         self.incidents: dict[str, LoggedIncident] = {}
         self.warnings: list[str] = []
-        # A list is what /api/incidents gives.
+        # A line may hold a list, which is what /api/incidents returns.
         self._decode = msgspec.json.Decoder(LoggedIncident | list[LoggedIncident], strict=False).decode
         self._seen: set[str] = set()
 
     def read(self, paths: Sequence[str]) -> None:
-        """A file brings its rotated copies with it. In a folder, files that are no incident logs are passed over."""
+        """Read each file with its rotated copies, and each folder's incident logs. Other files there are skipped."""
         for path in paths:
             if path != "-" and os.path.isdir(path):
                 recognised = [self._read_file(file) for file in _walk(path) if not file.endswith(_ARCHIVES)]
@@ -60,7 +60,7 @@ class History:
                     self._read_file(str(rotated))
 
     def _read_file(self, path: str) -> bool:
-        """Whether it is an incident log. An empty file is one."""
+        """Read a file, and return whether it is an incident log. An empty file counts as one."""
         if (real := os.path.realpath(path)) in self._seen:
             return True
         good = bad = 0
@@ -99,7 +99,7 @@ def _walk(folder: str) -> Iterator[str]:
 
 
 def _rotated_copies(path: Path) -> list[Path]:
-    """Ours are NAME.1 and up; logrotate's may be NAME.2.gz or NAME-20260105."""
+    """Find our own copies, NAME.1 and up, and logrotate's, such as NAME.2.gz or NAME-20260105."""
 
     def is_copy(name: str) -> bool:
         suffix = name.removeprefix(path.name)

@@ -50,7 +50,7 @@ class IncidentLog:
             raise InputError(f"cannot write the incident log {self._path}: {error.strerror}") from None
 
     async def append(self, incidents: Iterable[Incident]) -> None:
-        """Never raises: lines that cannot be written wait for the next call, which may bring no incidents."""
+        """This never raises. Lines that cannot be written wait for the next call, even one with no incidents."""
         lines = [incident.to_json() + b"\n" for incident in incidents]
         async with self._lock:
             pending = deque([*self._unwritten, *lines])
@@ -85,7 +85,7 @@ class IncidentLog:
             pending.popleft()
 
     async def _size(self) -> int:
-        """Zero for a device, pipe or link such as /dev/stdout, which must never be renamed."""
+        """Return the file's size. A device or pipe, such as /dev/stdout, counts as empty, so it is never rotated."""
         try:
             status = await aiofiles.os.stat(self._path, follow_symlinks=not self._path.startswith(("/dev/", "/proc/")))
         except FileNotFoundError:

@@ -15,7 +15,7 @@ GROUPINGS = ("host", "gpu", "owner", "category")
 UNKNOWN = "(not shown)"
 
 _PCI = re.compile(r"(?:pci:)?(?:0*([0-9a-f]{4}):)?([0-9a-f]{2}:[0-9a-f]{2})(?:\.\d)?")
-# What a spreadsheet would run as a formula, or rewrite as a number or a date.
+# A spreadsheet would run such text as a formula, or rewrite it as a number or a date.
 _FORMULA_STARTS = frozenset("=+-@\uff1d\uff0b\uff0d\uff20")
 _NUMERIC = re.compile(r"[\d.,:/ eE+-]+")
 
@@ -55,7 +55,7 @@ def as_table(rows: Sequence[Row], by: str) -> str:
 
 def as_csv(rows: Sequence[Row], by: str) -> str:
     out = io.StringIO()
-    # Quoted, so that a spreadsheet that splits at semicolons finds no cell starting inside a name.
+    # Names are quoted, or a spreadsheet that splits at semicolons could find a formula inside one.
     writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     out.write(",".join(_header(by)) + "\n")
     writer.writerows([cell if isinstance(cell, int) else _as_text(cell) for cell in _cells(row, by)] for row in rows)
@@ -78,11 +78,12 @@ def _as_text(cell: str) -> str:
 def _row(name: str, records: Sequence[LoggedIncident]) -> Row:
     failed = [record for record in records if record.status == "failed"]
     last = max((record.first_seen for record in failed if record.first_seen), default=None)
+    jobs = {(each.owner, each.job_id or each.workload) for each in failed if not each.workload.startswith("node/")}
     return Row(
         name,
         failures=len(failed),
         critical=sum(record.severity == "critical" for record in failed),
-        jobs=len({record.job_id or record.workload for record in failed if not record.workload.startswith("node/")}),
+        jobs=len(jobs),
         recovered=len(records) - len(failed),
         top_category=_commonest(record.category for record in failed),
         top_blame=_commonest(record.blame for record in failed),

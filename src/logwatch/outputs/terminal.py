@@ -16,7 +16,7 @@ _BOLD, _DIM, _RED, _GREEN, _YELLOW, _CYAN = "1", "2", "1;31", "1;32", "1;33", "1
 
 
 def render(incident: Incident, colour: bool) -> str:
-    """What failed, where, why and what to do. There is no final newline."""
+    """Say what failed, where, why and what to do. The text has no final newline."""
 
     def paint(style: str, words: str) -> str:
         return f"\x1b[{style}m{words}\x1b[0m" if colour and style else words
@@ -46,7 +46,7 @@ def render(incident: Incident, colour: bool) -> str:
 
 
 def summary(incident: Incident) -> str:
-    """One line, for the daemon's log."""
+    """Describe an incident in one line, for the daemon's log."""
     where = text.culprit(incident)
     return (
         f"{text.inert(incident.workload)} {incident.status}: {text.prose(incident.title)}"
@@ -66,7 +66,7 @@ def _log_line(line: str) -> str:
 
 
 def _context(incident: Incident) -> list[str]:
-    """The lines that lead up to the error: the deepest frames, where it has a traceback."""
+    """Return the last lines before the error. In a traceback, those are the deepest frames."""
     lines = [line for line in incident.context if line.strip()]
     if incident.line in lines:
         del lines[lines.index(incident.line) :]

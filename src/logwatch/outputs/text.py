@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from logwatch.model.incident import Action, Blame, Incident
 
-# C0 and C1 controls, line separators, and the marks that reorder what a reader sees.
-_ACTIVE = (*range(0x20), *range(0x7F, 0xA0), 0x61C, 0x200E, 0x200F, *range(0x2028, 0x202F), *range(0x2066, 0x206A))
+# These are the C0 and C1 controls, line separators, and the marks that reorder what a reader sees.
+_UNSAFE = (*range(0x20), *range(0x7F, 0xA0), 0x61C, 0x200E, 0x200F, *range(0x2028, 0x202F), *range(0x2066, 0x206A))
 _SPELLINGS = {
-    **{code: chr(code).encode("unicode_escape").decode() for code in _ACTIVE},
+    **{code: chr(code).encode("unicode_escape").decode() for code in _UNSAFE},
     **dict.fromkeys(range(0xD800, 0xE000), "\ufffd"),
     ord("\t"): "    ",
 }
@@ -33,7 +33,7 @@ ACTION: dict[Action, str] = {
 
 
 def inert(text: str) -> str:
-    """One line of valid UTF-8 with its control characters spelled out."""
+    """Return the text as one line of valid UTF-8, with its control characters spelled out."""
     return text if text.isprintable() else text.translate(_SPELLINGS)
 
 
@@ -46,12 +46,12 @@ def clip(text: str, limit: int) -> str:
 
 
 def prose(text: str) -> str:
-    """A rule's title or advice, which may be wrapped and may quote the log, as one inert line."""
+    """Turn a rule's title or advice, which may be wrapped and may quote the log, into one safe line."""
     return inert(" ".join(text.split()))
 
 
 def rank_ranges(ranks: Iterable[int], limit: int = 12) -> str:
-    """`0-3, 8, 10-11`, with at most `limit` parts."""
+    """Return text such as `0-3, 8, 10-11`, with at most `limit` parts."""
     runs: list[list[int]] = []
     for rank in sorted(set(ranks)):
         if runs and rank == runs[-1][1] + 1:
@@ -67,7 +67,7 @@ def plural(count: int, noun: str) -> str:
 
 
 def culprit(incident: Incident) -> str:
-    """`rank 2, host node-17, GPU 2`: as much as the log shows, so perhaps nothing."""
+    """Return as much of `rank 2, host node-17, GPU 2` as the log shows, which may be nothing."""
     parts = []
     if incident.rank is not None:
         parts.append(f"rank {incident.rank}")
@@ -85,14 +85,14 @@ def culprit(incident: Incident) -> str:
 
 
 def affected(incident: Incident) -> str:
-    """`8 ranks (0-7)`, or nothing where no rank but the guilty one shows."""
+    """Return text such as `8 ranks (0-7)`, or nothing if only the rank that failed first is known."""
     if not incident.ranks or incident.ranks == (incident.rank,):
         return ""
     return f"{plural(len(incident.ranks), 'rank')} ({rank_ranges(incident.ranks)})"
 
 
 def position(incident: Incident) -> str:
-    """`train.log:812`, which editors and terminals can open."""
+    """Return text such as `train.log:812`, which editors and terminals can open."""
     source = "standard input" if incident.source == "-" else inert(incident.source)
     return source if incident.line_number is None else f"{source}:{incident.line_number}"
 
@@ -102,7 +102,7 @@ def remedy(incident: Incident) -> str:
 
 
 def facts(incident: Incident) -> list[tuple[str, str]]:
-    """What a reader wants after the title, as inert label and value, leaving out what the log does not show."""
+    """Return the labels and values to show under the title. What the log does not show is left out."""
     rows = [
         ("Workload", inert(incident.workload) if incident.workload != incident.source else ""),
         ("Owner", inert(incident.owner or "")),

@@ -43,7 +43,7 @@ class Endpoint:
         headers = {"Content-Type": "application/json", "User-Agent": f"logwatch/{__version__}"}
         if self._secrets.token:
             headers["Authorization"] = f"Bearer {self._secrets.token}"
-        # Alerts are rare, so each gets a new connection: a kept one would most often be found dead.
+        # Each request gets a new connection, because alerts are so rare that a kept one would mostly have died.
         try:
             async with (
                 aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(TIMEOUT)) as session,

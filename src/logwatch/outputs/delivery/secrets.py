@@ -44,7 +44,7 @@ async def read_secrets(receiver: Receiver) -> Secrets:
 
 
 async def can_reread(receiver: Receiver) -> bool:
-    """A pipe, as from a shell's `<(...)`, can be read only once."""
+    """Whether the secrets are in regular files. A pipe, as from a shell's `<(...)`, can be read only once."""
     paths = [_expand(path) for path in (receiver.url_file, receiver.token_file) if path]
     return bool(paths) and all([await aiofiles.os.path.isfile(path) for path in paths])
 

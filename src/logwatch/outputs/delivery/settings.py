@@ -37,7 +37,7 @@ class Receiver(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     name: str
     type: ReceiverType
     urls: tuple[str, ...] = ()
-    """Only for a kind whose URLs are not secrets."""
+    """Only a kind whose URLs are not secrets may have them in the config."""
     url_file: str | None = None
     url_env: str | None = None
     token_file: str | None = None
@@ -72,7 +72,7 @@ class Receiver(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 class Route(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """Matches an incident that meets every condition given, each by any of its values."""
+    """Matches an incident that meets all of its conditions. A condition is met by any one of its values."""
 
     to: tuple[str, ...]
     severity: tuple[Severity, ...] = ()
@@ -89,7 +89,7 @@ class AlertSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     receivers: tuple[Receiver, ...] = ()
     routes: tuple[Route, ...] = ()
     labels: dict[str, str] = {}
-    """Added to every Alertmanager alert, which has no scrape config to say what cluster it is from."""
+    """These are added to every Alertmanager alert, since no scrape config says which cluster it is from."""
     external_url: str | None = None
     """Where readers reach the status page. `{host}` stands for this host's name."""
 

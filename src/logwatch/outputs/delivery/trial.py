@@ -1,4 +1,4 @@
-"""Sends a sample alert to every URL, past the routes and the outbox."""
+"""Sends a sample alert to every URL, whatever the routes say and without the outbox."""
 
 import asyncio
 import time
@@ -15,7 +15,7 @@ from logwatch.outputs.receivers.kind import Notice, Reporter
 
 
 def _sample(host: str, now: float) -> Incident:
-    """Nothing in it should make a program drain a node or requeue a job."""
+    """Return an incident with nothing in it that would make a program drain a node or requeue a job."""
     return Incident(
         id=f"test-{now:.0f}",
         revision=1,
