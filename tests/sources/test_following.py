@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from logwatch.sources.files import followed
+from logwatch.sources.files import log_file
 from logwatch.sources.globs import Glob
 from tests.support.daemon import append
 
@@ -88,7 +88,7 @@ def test_an_old_file_is_left_alone_until_it_is_written_again(follow, logs):
     append(logs / "a.log", "last year's failure\n")
     os.utime(logs / "a.log", (1e9, 1e9))
     tailing = follow(max_age=3600)
-    assert tailing.commons.file_count() == 0
+    assert tailing.shared.file_count() == 0
     append(logs / "a.log", "today\n")
     tailing.settle()
     assert tailing.lines == ["today"]
@@ -161,5 +161,5 @@ def test_nuls_that_turn_into_data(follow, logs):
 def test_nuls_that_stay_are_passed_over(follow, logs):
     append(logs / "a.log", (b"one" + bytes(5000) + b"\n") * 20 + b"t\0wo\n")
     tailing = follow()
-    tailing.settle(followed.NUL_WAIT)
+    tailing.settle(log_file.NUL_WAIT)
     assert tailing.lines == ["one"] * 20 + ["two"]

@@ -76,7 +76,7 @@ def test_a_writer_that_goes_on_in_a_file_that_was_compressed(follow, log, second
     log.write(80)
     tailing.settle(40)
     assert (tailing.lines, tailing.gaps()) == (log.written, {})
-    assert tailing.commons.descriptor_count() == 1, "the deleted files must be let go"
+    assert tailing.shared.descriptor_count() == 1, "the deleted files must be let go"
     tailing.stop()
     tailing.start()
     tailing.settle(10)

@@ -263,7 +263,7 @@ def test_a_deleted_file_is_drained_and_then_let_go(follow, logs):
             tailing.settle(1)
     assert tailing.lines[:25] == [f"second {second}" for second in range(25)]
     assert len(tailing.lines) < 40
-    assert (tailing.commons.descriptor_count(), tailing.commons.file_count()) == (0, 0)
+    assert (tailing.shared.descriptor_count(), tailing.shared.file_count()) == (0, 0)
     assert tailing.gaps() == {"deleted": 1}
 
 
@@ -282,4 +282,4 @@ def test_an_ordinary_deletion_is_no_gap(follow, logs):
     tailing = follow(max_descriptors=0)
     os.remove(logs / "a.log")
     tailing.settle(10)
-    assert (tailing.commons.file_count(), tailing.gaps()) == (0, {})
+    assert (tailing.shared.file_count(), tailing.gaps()) == (0, {})

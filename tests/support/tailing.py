@@ -1,4 +1,4 @@
-"""Drives one lane by hand, with a made-up clock, over the real engine and state file."""
+"""Drives one follower by hand, with a made-up clock, over the real engine and state file."""
 
 import os
 from functools import cache
@@ -10,8 +10,8 @@ from logwatch.model.batch import Attention, Selection
 from logwatch.pipeline import compile_classifier
 from logwatch.rulebook import load_rulebook
 from logwatch.sources.files.discovery import Search
-from logwatch.sources.files.lane import Lane, Orders
-from logwatch.sources.files.table import Commons
+from logwatch.sources.files.follower import Follower, Requests
+from logwatch.sources.files.table import SharedState
 from logwatch.sources.files.watch import Watch
 from logwatch.state.database import StateFile
 
@@ -63,7 +63,7 @@ class Tailing(Recording):
     def __init__(self, state_dir, pattern, inotify=True, from_end=False, **settings):
         super().__init__()
         self.state_dir, self.inotify = str(state_dir), inotify
-        self.commons_settings = {key: settings.pop(key) for key in ("max_files", "max_descriptors") if key in settings}
+        self.shared_settings = {key: settings.pop(key) for key in ("max_files", "max_descriptors") if key in settings}
         self.watch = Watch(str(pattern), **settings)
         self.now = 0.0
         self.start(from_end)
@@ -73,18 +73,18 @@ class Tailing(Recording):
     def start(self, from_end=False):
         self.state, self.engine = StateFile(self.state_dir), _RecordingEngine()
         self.engine.restore(self.state.load())
-        self.commons = Commons("host", **self.commons_settings)
+        self.shared = SharedState("host", **self.shared_settings)
         down_since = self.engine.last_commit_wall
-        self.lane = Lane(self.commons, self.new_sink, int((down_since - 2) * 1e9) if down_since else 0)
+        self.follower = Follower(self.shared, self.new_sink, int((down_since - 2) * 1e9) if down_since else 0)
         if not self.inotify:
-            self.lane.discovery.close()
+            self.follower.discovery.close()
         search = Search(self.watch, self.watch.glob.root, frozenset(), from_end, resumed=bool(down_since))
-        self.orders = Orders([search], [(bookmark, self.watch) for bookmark in self.engine.streams.bookmarks()])
+        self.requests = Requests([search], [(bookmark, self.watch) for bookmark in self.engine.streams.bookmarks()])
 
     def crash(self):
-        for file in self.lane.table.by_stream.values():
+        for file in self.follower.table.by_stream.values():
             file.close()
-        self.lane.discovery.close()
+        self.follower.discovery.close()
         self.state.close()
         self.engine.batches.clear()
 
@@ -99,14 +99,14 @@ class Tailing(Recording):
 
     def turn(self, seconds=0.0):
         self.now += seconds
-        orders, self.orders = self.orders, Orders()
-        return self.lane.turn(orders, self.now)
+        requests, self.requests = self.requests, Requests()
+        return self.follower.turn(requests, self.now)
 
     def catch_up(self):
         for _ in range(10_000):
             if not self.turn():
                 return
-        raise AssertionError("the lane never comes to rest")
+        raise AssertionError("the follower never comes to rest")
 
     def settle(self, seconds=3):
         """Let time pass, for polls and walks to come round."""
@@ -115,5 +115,5 @@ class Tailing(Recording):
             self.catch_up()
 
     def problems(self):
-        refused = {os.path.basename(name): problem for name, (_, problem) in self.lane.admission.refused.items()}
-        return refused | {os.path.basename(file.place.name): file.problem for file in self.lane.table.troubled}
+        refused = {os.path.basename(name): problem for name, (_, problem) in self.follower.admission.refused.items()}
+        return refused | {os.path.basename(file.place.name): file.problem for file in self.follower.table.failing}

@@ -17,7 +17,7 @@ from logwatch.model.observation import Boot, JobStarted, WriterSeen, WriterState
 from logwatch.model.run import WorkloadKey
 from logwatch.model.snapshot import SourceStatus
 from logwatch.sources.files.reading import QUIET_SECONDS
-from logwatch.sources.files.table import Commons
+from logwatch.sources.files.table import SharedState
 from logwatch.sources.files.tailer import Tailer
 from logwatch.sources.files.watch import Watch
 from logwatch.sources.host import kmsg
@@ -52,9 +52,9 @@ class Following:
         self._engine, self._config, self._spawn = engine, config, spawn
         own_paths = [os.path.join(os.path.realpath(config.state_folder()), FILE_NAME)]
         own_paths += [os.path.realpath(config.incident_log)] if config.incident_log else []
-        commons = Commons(config.host, config.max_files, own_files=_own_output(), own_paths=tuple(own_paths))
+        shared = SharedState(config.host, config.max_files, own_files=_own_output(), own_paths=tuple(own_paths))
         down_since_ns = int(max(0.0, engine.last_commit_wall - 2) * 1e9)
-        self.tailer = Tailer(commons, partial(Intake, engine), spawn, engine.streams.bookmarks(), notes, down_since_ns)
+        self.tailer = Tailer(shared, partial(Intake, engine), spawn, engine.streams.bookmarks(), notes, down_since_ns)
         kernel_of = config.host if any(source.kernel and STDIN in source.paths for source in config.sources) else None
         self.stdin = StandardInput(Intake(engine), kernel_of=kernel_of) if config.names(STDIN) else None
         self._piped: list[StandardInput | kmsg.Kmsg] = [self.stdin] if self.stdin else []
@@ -86,7 +86,7 @@ class Following:
     async def reconfigure(self, config: Config, first: bool = False) -> None:
         if first or config.target_dir != self._config.target_dir:
             self._target_folder = TargetFolder(config.target_dir, config.host) if config.target_dir else None
-        self._config, self.tailer.commons.max_files = config, config.max_files
+        self._config, self.tailer.shared.max_files = config, config.max_files
         await self._read_targets(first)
 
     def describe(self) -> None:
@@ -219,7 +219,7 @@ class Following:
         ]
 
     def source_count(self) -> int:
-        return self.tailer.commons.file_count() + len(self._piped)
+        return self.tailer.shared.file_count() + len(self._piped)
 
 
 def _jobs(targets: Mapping[str, Watch]) -> dict[WorkloadKey, Origin]:

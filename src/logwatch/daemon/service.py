@@ -183,7 +183,7 @@ class Service:
             categories=self._categories,
             sources=self._following.source_count(),
             unreadable_sources=len(self._following.problems()),
-            open_files=tailer.commons.descriptor_count(),
+            open_files=tailer.shared.descriptor_count(),
             lag_bytes=tailer.lag_bytes(),
             incident_log_failing=bool(self._incident_log and self._incident_log.failing),
             reload_successful=reloader.successful,

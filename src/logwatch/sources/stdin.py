@@ -34,7 +34,7 @@ class StandardInput:
         """Text, a count of dropped bytes, or None for the end."""
         self._queued = 0
         self._changed = threading.Condition()
-        self._talking = False
+        self._active = False
         threading.Thread(target=self._drain, name="stdin", daemon=True).start()
 
     def _drain(self) -> None:
@@ -83,7 +83,7 @@ class StandardInput:
         elif item:
             self._sink.buffer.space[: len(item)] = item
             self._sink.data(self._stream, len(item), Cursor(), bool(self._queue))
-        elif self._talking and not self.ended:
+        elif self._active and not self.ended:
             self._sink.quiet(self._stream)
-        self._talking = bool(item)
+        self._active = bool(item)
         return bool(item)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from logwatch.sources.cursor import Cursor, cursor_at, holds
-from logwatch.sources.files.followed import Followed
-from logwatch.sources.files.relatives import COMPRESSED, is_copy_in_progress, rotated_from
-from logwatch.sources.files.rotation import Rotation, UnsettledError, placed_at
+from logwatch.sources.files.log_file import LogFile
+from logwatch.sources.files.rotation import FolderChangedError, Rotation, placed_at
 from logwatch.sources.files.safety import Opened, RefusedError
-from logwatch.sources.files.table import Commons, FileTable
+from logwatch.sources.files.siblings import COMPRESSED, is_copy_in_progress, rotated_from
+from logwatch.sources.files.table import FileTable, SharedState
 from logwatch.sources.files.watch import Watch
 from logwatch.sources.layouts import OWN_CONTAINER, printable
 from logwatch.sources.sink import Bookmark, Place, Sink
@@ -24,7 +24,7 @@ MAX_REFUSALS_LOGGED = 20
 FRESH_SECONDS = 2.0
 
 
-class Arrival(NamedTuple):
+class FoundFile(NamedTuple):
     watch: Watch
     from_end: bool = False
     down_since_ns: int = 0
@@ -32,7 +32,7 @@ class Arrival(NamedTuple):
     rewritten: bool = False
 
 
-class _Parked(NamedTuple):
+class _Paused(NamedTuple):
     stamp: tuple[int, int, int]
     cursor: Cursor
 
@@ -42,87 +42,87 @@ def _stamp(status: os.stat_result) -> tuple[int, int, int]:
 
 
 class Admission:
-    def __init__(self, commons: Commons, table: FileTable, rotation: Rotation, sink: Sink) -> None:
-        self._commons, self._table, self._rotation, self._sink = commons, table, rotation, sink
-        self.waiting: dict[str, Arrival] = {}
-        self.refused: dict[str, tuple[Arrival, str]] = {}
+    def __init__(self, shared: SharedState, table: FileTable, rotation: Rotation, sink: Sink) -> None:
+        self._shared, self._table, self._rotation, self._sink = shared, table, rotation, sink
+        self.waiting: dict[str, FoundFile] = {}
+        self.refused: dict[str, tuple[FoundFile, str]] = {}
         self._next_recheck = 0.0
-        self._parked: dict[str, _Parked] = {}
+        self._paused: dict[str, _Paused] = {}
         """Files not followed at present, for their age or because their job is over, and where they ended."""
 
-    def offer(self, name: str, arrival: Arrival) -> None:
+    def offer(self, name: str, found: FoundFile) -> None:
         known = self._table.by_name.get(name)
         if known and (not known.place.rotated or rotated_from(known.place.path) == known.place.family):
             return
-        if name.endswith(COMPRESSED) or name.startswith(self._commons.own_paths):
+        if name.endswith(COMPRESSED) or name.startswith(self._shared.own_paths):
             return
-        if not arrival.watch.kernel and self._commons.is_kernel_log(name):
+        if not found.watch.kernel and self._shared.is_kernel_log(name):
             return
-        if parked := self._parked.get(name):
+        if paused := self._paused.get(name):
             try:
-                if _stamp(os.stat(name)) == parked.stamp:
+                if _stamp(os.stat(name)) == paused.stamp:
                     return
             except OSError:
                 pass
-        self.waiting.setdefault(name, self.refused[name][0] if name in self.refused else arrival)
+        self.waiting.setdefault(name, self.refused[name][0] if name in self.refused else found)
 
-    def is_parked(self, name: str) -> bool:
-        return name in self._parked
+    def is_paused(self, name: str) -> bool:
+        return name in self._paused
 
-    def park(self, file: Followed) -> None:
+    def pause(self, file: LogFile) -> None:
         """Stop following a file, yet go on from the same place should it be written again."""
         if not file.place.rotated and file.missing_since is None:
             self._remember(file.place.name, (file.place.inode, file.cursor.offset, file.modified_ns), file.cursor)
         self._table.remove(file)
 
     def _remember(self, name: str, stamp: tuple[int, int, int], cursor: Cursor) -> None:
-        self._parked[name] = _Parked(stamp, cursor)
-        if len(self._parked) > 2 * self._commons.max_files:
-            del self._parked[next(iter(self._parked))]
+        self._paused[name] = _Paused(stamp, cursor)
+        if len(self._paused) > 2 * self._shared.max_files:
+            del self._paused[next(iter(self._paused))]
 
     def recheck_refused(self, watch_keys: set[str], now: float) -> None:
         if now < self._next_recheck:
             return
         self._next_recheck = now + 1 + len(self.refused) / 200
-        for name, (arrival, _) in list(self.refused.items()):
-            if arrival.watch.key not in watch_keys or not os.path.lexists(name):
+        for name, (found, _) in list(self.refused.items()):
+            if found.watch.key not in watch_keys or not os.path.lexists(name):
                 del self.refused[name]
 
-    def admit(self, name: str, arrival: Arrival, now: float) -> bool:
+    def admit(self, name: str, found: FoundFile, now: float) -> bool:
         """Return False to be asked again shortly."""
         try:
-            opened = self._commons.open_log(name, arrival.watch)
+            opened = self._shared.open_log(name, found.watch)
             try:
-                self._consider(name, opened, arrival, now)
+                self._consider(name, opened, found, now)
             finally:
                 os.close(opened.fd)
-        except UnsettledError:
+        except FolderChangedError:
             return False
         except (FileNotFoundError, NotADirectoryError):
-            self._parked.pop(name, None)
+            self._paused.pop(name, None)
         except OSError as error:
-            self._refuse(name, arrival, error.strerror or str(error))
+            self._refuse(name, found, error.strerror or str(error))
             return True
         self.refused.pop(name, None)
         return True
 
-    def _refuse(self, name: str, arrival: Arrival, problem: str) -> None:
+    def _refuse(self, name: str, found: FoundFile, problem: str) -> None:
         if name not in self.refused and len(self.refused) < MAX_REFUSALS_LOGGED:
-            log.warning("not reading %s: %s", printable(arrival.watch.shown(name)), problem)
+            log.warning("not reading %s: %s", printable(found.watch.shown(name)), problem)
         if name in self.refused or len(self.refused) < MAX_REFUSALS_KEPT:
-            self.refused[name] = arrival, problem
+            self.refused[name] = found, problem
 
-    def _consider(self, name: str, opened: Opened, arrival: Arrival, now: float) -> None:
+    def _consider(self, name: str, opened: Opened, found: FoundFile, now: float) -> None:
         table, key = self._table, (opened.status.st_dev, opened.status.st_ino)
-        if key in self._commons.own_files or opened.path.startswith(self._commons.own_paths):
+        if key in self._shared.own_files or opened.path.startswith(self._shared.own_paths):
             return
-        if arrival.watch.kernel != self._commons.is_kernel_log(name):
+        if found.watch.kernel != self._shared.is_kernel_log(name):
             return  # The config was reloaded while the file waited.
-        if not arrival.watch.kernel and self._commons.is_kernel_log(opened.path):
+        if not found.watch.kernel and self._shared.is_kernel_log(opened.path):
             return  # A job's link must not turn the kernel's log into that job's.
         parent, known = rotated_from(opened.path), table.by_inode.get(key)
         for family in dict.fromkeys(filter(None, (known.place.family if known else None, parent, opened.path))):
-            self._rotation.settle(family, now, seen_at=opened.path)
+            self._rotation.reconcile(family, now, seen_at=opened.path)
         known = table.by_inode.get(key)
         if known and table.is_same_file(known, opened) and known.missing_since is None:
             if known.place.rotated and parent != known.place.family and known.place.path == opened.path:
@@ -130,46 +130,46 @@ class Admission:
                 table.move(known, replace(known.place, name=name, family=opened.path, rotated=False), known.cursor)
             return
         for original in table.families.get(parent or "", ()):
-            if not original.place.rotated and not arrival.from_end and table.open(original):
+            if not original.place.rotated and not found.from_end and table.open(original):
                 assert original.fd is not None
                 if is_copy_in_progress(opened.fd, original.fd) or not self._rotation.is_in_place(original):
-                    raise UnsettledError
-        self._begin(name, opened, arrival, now)
+                    raise FolderChangedError
+        self._begin(name, opened, found, now)
 
-    def _begin(self, name: str, opened: Opened, arrival: Arrival, now: float) -> None:
-        watch, status = arrival.watch, os.fstat(opened.fd)
-        origin = watch.origin(name, status.st_uid, self._commons.host)
+    def _begin(self, name: str, opened: Opened, found: FoundFile, now: float) -> None:
+        watch, status = found.watch, os.fstat(opened.fd)
+        origin = watch.origin(name, status.st_uid, self._shared.host)
         if origin.labels.get("container") == OWN_CONTAINER:
             return
         age = time.time() - status.st_mtime
         if watch.max_age is not None and age > watch.max_age:
             self._remember(name, _stamp(status), cursor_at(opened.fd, status.st_size))
             return
-        if self._commons.file_count() >= self._commons.max_files:
-            raise RefusedError(f"already following the limit of {self._commons.max_files} files (max_files)")
+        if self._shared.file_count() >= self._shared.max_files:
+            raise RefusedError(f"already following the limit of {self._shared.max_files} files (max_files)")
 
-        vacated = self._rotation.vacated.pop(name, None)
-        rewritten = arrival.rewritten or bool(vacated and vacated[1])
+        freed_names = self._rotation.freed_names.pop(name, None)
+        rewritten = found.rewritten or bool(freed_names and freed_names[1])
         family = self._table.families.get(opened.path, [])
         cursor = Cursor()
-        if parked := self._parked.pop(name, None):
-            rewritten = parked.stamp[0] != status.st_ino or not holds(opened.fd, parked.cursor)
-            cursor = Cursor() if rewritten else parked.cursor
-        elif (arrival.from_end or status.st_mtime_ns < watch.not_before_ns) and not family and not vacated:
+        if paused := self._paused.pop(name, None):
+            rewritten = paused.stamp[0] != status.st_ino or not holds(opened.fd, paused.cursor)
+            cursor = Cursor() if rewritten else paused.cursor
+        elif (found.from_end or status.st_mtime_ns < watch.not_before_ns) and not family and not freed_names:
             cursor = cursor_at(opened.fd, status.st_size)
 
         place = placed_at(Place(name, opened.path, opened.path, 0, 0, since_ns=status.st_mtime_ns + 1), opened)
         rewritten |= bool(family) and family[-1].missing_since is not None and not family[-1].place.rotated
         if family:
             place = replace(place, since_ns=family[-1].place.since_ns)
-        elif arrival.down_since_ns and not parked:
-            place = replace(place, since_ns=arrival.down_since_ns)
+        elif found.down_since_ns and not paused:
+            place = replace(place, since_ns=found.down_since_ns)
             self._rotation.adopt_unread(Bookmark(0, origin, place, cursor), watch, now)
         if family := self._table.families.get(opened.path, []):
             place = replace(place, follows=family[-1].stream)
 
         stream = self._sink.begin(origin, place, cursor, numbered=not cursor.offset, rewritten=rewritten)
-        file = Followed(Bookmark(stream, origin, place, cursor), watch, now - max(0.0, age))
+        file = LogFile(Bookmark(stream, origin, place, cursor), watch, now - max(0.0, age))
         file.size, file.modified_ns = status.st_size, status.st_mtime_ns
         file.backlog_end = status.st_size if age > FRESH_SECONDS else 0
         self._table.add(file)

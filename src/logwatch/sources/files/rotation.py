@@ -9,21 +9,21 @@ from msgspec.structs import replace
 
 from logwatch.sources.cursor import Cursor, holds
 from logwatch.sources.files.archive import archived_bytes, fingerprint
-from logwatch.sources.files.followed import Followed
+from logwatch.sources.files.log_file import LogFile
 from logwatch.sources.files.mounts import is_remote
-from logwatch.sources.files.relatives import COMPRESSED, Listing, is_copy_in_progress, position_in_copy
 from logwatch.sources.files.safety import Opened, RefusedError, inode_generation, path_of
-from logwatch.sources.files.table import Commons, FileTable
+from logwatch.sources.files.siblings import COMPRESSED, Listing, is_copy_in_progress, position_in_copy
+from logwatch.sources.files.table import FileTable, SharedState
 from logwatch.sources.files.watch import Watch
 from logwatch.sources.sink import Bookmark, Place, Sink
 
 log = logging.getLogger(__name__)
 
-MAX_RELATIVES = 100
+MAX_SIBLINGS = 100
 """Unclaimed ones looked at in one go."""
 
 
-class UnsettledError(Exception):
+class FolderChangedError(Exception):
     """The folder changed while we looked at it. Look again shortly."""
 
 
@@ -34,10 +34,10 @@ def placed_at(place: Place, opened: Opened) -> Place:
 
 
 class Rotation:
-    def __init__(self, commons: Commons, table: FileTable, sink: Sink) -> None:
-        self._commons, self._table, self._sink = commons, table, sink
+    def __init__(self, shared: SharedState, table: FileTable, sink: Sink) -> None:
+        self._shared, self._table, self._sink = shared, table, sink
         self._listings: dict[str, Listing] = {}
-        self.vacated: dict[str, tuple[Watch, bool]] = {}
+        self.freed_names: dict[str, tuple[Watch, bool]] = {}
         """Names to look at again, and whether what is there now is a new run rather than the same one going on."""
 
     def forget_listings(self) -> None:
@@ -48,7 +48,7 @@ class Rotation:
             self._listings[folder] = Listing(folder)
         return self._listings[folder]
 
-    def is_in_place(self, file: Followed) -> bool:
+    def is_in_place(self, file: LogFile) -> bool:
         if file.missing_since is not None:
             return False
         try:
@@ -57,14 +57,14 @@ class Rotation:
             return False
         in_place = file.is_same_inode(status) and self._table.open(file) and file.is_intact()
         if in_place:
-            self._table.occupy(file)
+            self._table.claim_names(file)
         self._table.close_if_short_of_descriptors(file)
         return in_place
 
-    def settle(self, family: str, now: float, seen_at: str | None = None, suspect: bool = False) -> None:
+    def reconcile(self, family: str, now: float, seen_at: str | None = None, check_siblings: bool = False) -> None:
         """Find each displaced member of a family, then any generation that came and went unread.
 
-        `seen_at` is a path known to hold a member's inode. `suspect` says that a rotation may have left no trace.
+        `seen_at` is a path known to hold a member's inode. `check_siblings` says that a rotation may be hidden.
         """
         members = list(self._table.families.get(family, ()))
         if not members:
@@ -73,44 +73,44 @@ class Rotation:
             if file.place.rotated and file.is_unread_since_restart and not file.place.compressed:
                 # Its path and inode may both belong to a later generation by now. If not, it is adopted again below.
                 self._table.mark_missing(file, now)
-                suspect = True
+                check_siblings = True
         displaced = [file for file in members if not self.is_in_place(file)]
         if len(members) == len(displaced) == 1 and self._was_simply_deleted(members[0]):
-            self._give_up(members[0], now)
+            self._handle_lost(members[0], now)
             return
-        homeless = [file for file in displaced if not self._find_inode(file, seen_at)]
-        eldest = members[0]
-        with self._unclaimed_relatives(family, eldest.watch, min(file.place.since_ns for file in members)) as spare:
+        unlocated = [file for file in displaced if not self._find_inode(file, seen_at)]
+        oldest = members[0]
+        with self._unclaimed_siblings(family, oldest.watch, min(file.place.since_ns for file in members)) as unclaimed:
             # Generations may begin alike, so the surest kinds of match choose first.
-            homeless.sort(key=lambda file: file.place.compressed)
-            homeless = [file for file in homeless if not self._find_archive_of_open_file(file, spare, now)]
+            unlocated.sort(key=lambda file: file.place.compressed)
+            unlocated = [file for file in unlocated if not self._find_archive_of_open_file(file, unclaimed, now)]
             for may_be_short in (False, True):
-                homeless = [file for file in homeless if not self._find_copy(file, spare, may_be_short)]
-            for file in homeless:
-                if not self._find_unread(file, spare):
-                    self._give_up(file, now)
+                unlocated = [file for file in unlocated if not self._find_copy(file, unclaimed, may_be_short)]
+            for file in unlocated:
+                if not self._find_unread(file, unclaimed):
+                    self._handle_lost(file, now)
             live = [file for file in members if not file.place.rotated and file not in displaced]
             copied = any(file.place.copied for file in members)
-            if not live or copied or suspect:
-                self._adopt(Bookmark(0, eldest.origin, eldest.place, Cursor()), eldest.watch, spare, live, now)
+            if not live or copied or check_siblings:
+                self._adopt(Bookmark(0, oldest.origin, oldest.place, Cursor()), oldest.watch, unclaimed, live, now)
 
     def adopt_unread(self, template: Bookmark, watch: Watch, now: float) -> None:
         """For a log that began, and may have been rotated, while we were down."""
-        if self._listing(os.path.dirname(template.place.family), fresh=False).relatives.get(template.place.family):
-            with self._unclaimed_relatives(template.place.family, watch, template.place.since_ns) as spare:
-                self._adopt(template, watch, spare, [], now)
+        if self._listing(os.path.dirname(template.place.family), fresh=False).siblings.get(template.place.family):
+            with self._unclaimed_siblings(template.place.family, watch, template.place.since_ns) as unclaimed:
+                self._adopt(template, watch, unclaimed, [], now)
 
-    def _was_simply_deleted(self, file: Followed) -> bool:
+    def _was_simply_deleted(self, file: LogFile) -> bool:
         """Spares the listings when many short-lived files share a folder."""
         listing = self._listing(os.path.dirname(file.place.family), fresh=False)
-        if listing.relatives.get(file.place.family) or file.place.inode in listing.paths:
+        if listing.siblings.get(file.place.family) or file.place.inode in listing.paths:
             return False
         return file.fd is not None and not os.fstat(file.fd).st_nlink and not os.path.lexists(file.place.family)
 
     @contextmanager
     def _opened(self, path: str, watch: Watch) -> Iterator[Opened | None]:
         try:
-            opened = self._commons.open_log(path, watch)
+            opened = self._shared.open_log(path, watch)
         except (FileNotFoundError, NotADirectoryError, RefusedError):
             yield None
             return
@@ -119,15 +119,15 @@ class Rotation:
         finally:
             os.close(opened.fd)
 
-    def _find_inode(self, file: Followed, seen_at: str | None) -> bool:
+    def _find_inode(self, file: LogFile, seen_at: str | None) -> bool:
         """A rename or a swapped link, or a new number for the same file after a remount or a Lustre migration."""
         place = file.place
-        homes = [path_of(file.fd) if file.fd is not None else None, seen_at, place.path]
-        homes.append(self._listing(os.path.dirname(place.path)).paths.get(place.inode))
-        for home in dict.fromkeys(filter(None, homes)):
-            if os.path.basename(home).startswith(".nfs"):  # NFS gives this name to a file that is deleted while open.
+        paths = [path_of(file.fd) if file.fd is not None else None, seen_at, place.path]
+        paths.append(self._listing(os.path.dirname(place.path)).paths.get(place.inode))
+        for path in dict.fromkeys(filter(None, paths)):
+            if os.path.basename(path).startswith(".nfs"):  # NFS gives this name to a file that is deleted while open.
                 continue
-            with self._opened(home, file.watch) as opened:
+            with self._opened(path, file.watch) as opened:
                 if opened is None or not self._is_same_text(file, opened):
                     continue
                 unmoved = opened.path == place.path
@@ -135,19 +135,19 @@ class Rotation:
                 renamed_back = opened.path == place.family and not unmoved
                 rotated = place.rotated if renumbered else not (renamed_back or self._is_named(file))
                 if rotated and not place.rotated:
-                    self.vacated[place.name] = file.watch, unmoved
+                    self.freed_names[place.name] = file.watch, unmoved
                 self._claim(file, replace(placed_at(place, opened), rotated=rotated), file.cursor, opened)
                 return True
         return False
 
     @staticmethod
-    def _is_named(file: Followed, name: str | None = None) -> bool:
+    def _is_named(file: LogFile, name: str | None = None) -> bool:
         try:
             return file.is_same_inode(os.stat(name or file.place.name))
         except OSError:
             return False
 
-    def _is_same_text(self, file: Followed, opened: Opened) -> bool:
+    def _is_same_text(self, file: LogFile, opened: Opened) -> bool:
         if not self._table.is_same_file(file, opened):
             unstable = opened.status.st_dev != file.place.device or is_remote(opened.status.st_dev)
             taken = self._table.by_inode.get((opened.status.st_dev, opened.status.st_ino), file) is not file
@@ -159,17 +159,17 @@ class Rotation:
                 return fingerprint(opened.fd) == file.place.fingerprint
         return file.place.compressed or holds(opened.fd, file.cursor)
 
-    def _claim(self, file: Followed, place: Place, cursor: Cursor, opened: Opened) -> None:
+    def _claim(self, file: LogFile, place: Place, cursor: Cursor, opened: Opened) -> None:
         self._table.move(file, place, cursor)
         if not file.reads_original:
             self._table.keep_open(file, os.dup(opened.fd))
 
     @contextmanager
-    def _unclaimed_relatives(self, family: str, watch: Watch, since_ns: int) -> Iterator[list[Opened]]:
+    def _unclaimed_siblings(self, family: str, watch: Watch, since_ns: int) -> Iterator[list[Opened]]:
         """Open, so that they stay what they are; oldest first."""
         listing = self._listing(os.path.dirname(family))
-        spare: list[Opened] = []
-        paths = listing.relatives.get(family, [])
+        unclaimed: list[Opened] = []
+        paths = listing.siblings.get(family, [])
         with ExitStack() as stack:
             for path in paths:
                 if path.endswith(COMPRESSED) and os.path.splitext(path)[0] in paths:
@@ -177,14 +177,14 @@ class Rotation:
                 with ExitStack() as one:
                     opened = one.enter_context(self._opened(path, watch))
                     if opened and opened.status.st_mtime_ns >= since_ns - 1 and not self._is_claimed(opened):
-                        spare.append(opened)
+                        unclaimed.append(opened)
                         stack.push(one.pop_all())
-                if len(spare) == MAX_RELATIVES:
+                if len(unclaimed) == MAX_SIBLINGS:
                     break
             after = self._listing(os.path.dirname(family))
-            if any(after.inodes.get(path) != listing.inodes.get(path) for path in {*paths, *after.relatives[family]}):
-                raise UnsettledError
-            yield sorted(spare, key=_age)
+            if any(after.inodes.get(path) != listing.inodes.get(path) for path in {*paths, *after.siblings[family]}):
+                raise FolderChangedError
+            yield sorted(unclaimed, key=_age)
 
     def _is_claimed(self, opened: Opened) -> bool:
         owner = self._table.by_inode.get((opened.status.st_dev, opened.status.st_ino))
@@ -192,50 +192,56 @@ class Rotation:
             return False
         return owner.place.compressed or holds(opened.fd, owner.cursor)
 
-    def _find_archive_of_open_file(self, file: Followed, spare: list[Opened], now: float) -> bool:
+    def _find_archive_of_open_file(self, file: LogFile, unclaimed: list[Opened], now: float) -> bool:
         """The archive stands for the file from now on, but we go on reading the deleted file itself.
 
         A writer that is late to reopen its log adds lines there, and they are in no archive.
         """
         if file.fd is None or file.place.compressed or self._is_named(file) or not file.is_intact():
             return False
-        archives = [opened for opened in spare if opened.path.endswith(COMPRESSED)]
+        archives = [opened for opened in unclaimed if opened.path.endswith(COMPRESSED)]
         sizes = {opened: size for opened in archives if (size := archived_bytes(opened.fd, file.fd)) is not None}
         if not sizes:
             return False
         file.reads_original, file.active_at = True, now
-        self._move_to_copy(file, max(sizes, key=sizes.__getitem__), spare, file.cursor, finished=False)
+        self._move_to_copy(file, max(sizes, key=sizes.__getitem__), unclaimed, file.cursor, finished=False)
         return True
 
-    def _find_copy(self, file: Followed, spare: list[Opened], may_be_short: bool) -> bool:
+    def _find_copy(self, file: LogFile, unclaimed: list[Opened], may_be_short: bool) -> bool:
         """A copy made before a truncation, or a compressed one. It is short if the writer went on after it was made."""
         truncated = not file.place.rotated and self._is_named(file)
-        for opened in spare:
+        for opened in unclaimed:
             if opened.status.st_mtime_ns < file.place.since_ns - 1:
                 continue
             if may_be_short and not truncated and (file.is_intact() or not opened.path.endswith(COMPRESSED)):
                 continue
             if found := position_in_copy(opened.fd, opened.path, file.cursor, may_be_short):
-                self._move_to_copy(file, opened, spare, *found, truncated=truncated)
+                self._move_to_copy(file, opened, unclaimed, *found, truncated=truncated)
                 return True
         return False
 
-    def _find_unread(self, file: Followed, spare: list[Opened]) -> bool:
+    def _find_unread(self, file: LogFile, unclaimed: list[Opened]) -> bool:
         """A live log that was empty when last read has no text to compare, so the oldest new relative is taken."""
         if file.cursor.offset or file.place.rotated or file.is_intact():
             return False
-        for opened in spare:
+        for opened in unclaimed:
             if opened.status.st_mtime_ns >= file.place.since_ns or file.is_same_inode(opened.status):
-                self._move_to_copy(file, opened, spare, file.cursor, finished=False)
+                self._move_to_copy(file, opened, unclaimed, file.cursor, finished=False)
                 return True
         return False
 
     def _move_to_copy(
-        self, file: Followed, copy: Opened, spare: list[Opened], cursor: Cursor, finished: bool, truncated: bool = False
+        self,
+        file: LogFile,
+        copy: Opened,
+        unclaimed: list[Opened],
+        cursor: Cursor,
+        finished: bool,
+        truncated: bool = False,
     ) -> None:
-        spare.remove(copy)
+        unclaimed.remove(copy)
         if not file.place.rotated:
-            self.vacated[file.place.name] = file.watch, False
+            self.freed_names[file.place.name] = file.watch, False
         place = replace(
             placed_at(file.place, copy),
             rotated=True,
@@ -245,12 +251,12 @@ class Rotation:
         )
         self._claim(file, place, cursor, copy)
 
-    def _give_up(self, file: Followed, now: float) -> None:
+    def _handle_lost(self, file: LogFile, now: float) -> None:
         """A deleted file is drained for a while, and one that merely cannot be found may yet turn up."""
         if file.missing_since is not None:
             return
         if not file.place.rotated:
-            self.vacated[file.place.name] = file.watch, True
+            self.freed_names[file.place.name] = file.watch, True
         elif not file.is_intact() and self._is_named(file, file.place.path):
             file.size = file.cursor.offset  # The size that was last seen is that of the file that took over its inode.
         if file.is_intact() or not self._is_named(file):
@@ -265,16 +271,18 @@ class Rotation:
             self._sink.gap("truncated", file.lag)
         self._table.remove(file)
 
-    def _adopt(self, template: Bookmark, watch: Watch, spare: list[Opened], live: list[Followed], now: float) -> None:
+    def _adopt(
+        self, template: Bookmark, watch: Watch, unclaimed: list[Opened], live: list[LogFile], now: float
+    ) -> None:
         family = template.place.family
-        unread = [opened for opened in spare if opened.status.st_mtime_ns >= template.place.since_ns]
+        unread = [opened for opened in unclaimed if opened.status.st_mtime_ns >= template.place.since_ns]
         copied = bool(live) or any(file.place.copied for file in self._table.families.get(family, ()))
         with self._opened(family, watch) as current:
             if current and copied:
                 unread = [opened for opened in unread if not is_copy_in_progress(opened.fd, current.fd)]
         present = [file for file in self._table.families.get(family, ()) if file.missing_since is None]
         if unread and not all(map(self.is_in_place, present)):
-            raise UnsettledError  # A file was truncated or compressed just now, so one of these is its copy.
+            raise FolderChangedError  # A file was truncated or compressed just now, so one of these is its copy.
         for opened in unread:
             earlier = [file for file in self._table.families.get(family, ()) if file.place.rotated]
             place = replace(
@@ -286,7 +294,7 @@ class Rotation:
                 follows=earlier[-1].stream if earlier else None,
             )
             stream = self._sink.begin(template.origin, place, Cursor())
-            file = Followed(Bookmark(stream, template.origin, place, Cursor()), watch, now)
+            file = LogFile(Bookmark(stream, template.origin, place, Cursor()), watch, now)
             file.backlog_end = opened.status.st_size
             self._table.add(file)
             self._table.keep_open(file, os.dup(opened.fd))

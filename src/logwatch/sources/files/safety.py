@@ -41,7 +41,7 @@ def inode_generation(fd: int) -> int:
         return 0
 
 
-def _is_operators(link: os.stat_result) -> bool:
+def _is_trusted_link(link: os.stat_result) -> bool:
     return stat.S_ISLNK(link.st_mode) and link.st_uid in (0, os.geteuid())
 
 
@@ -51,7 +51,7 @@ def resolve_root(root: str) -> str:
     while path != "/":
         if os.path.islink(path):
             link = os.lstat(path)
-            if not _is_operators(link) and os.stat(path).st_uid != link.st_uid:
+            if not _is_trusted_link(link) and os.stat(path).st_uid != link.st_uid:
                 raise RefusedError(f"{path} is a user's link to a folder that is not theirs")
         path = os.path.dirname(path)
     return os.path.realpath(root)
@@ -107,9 +107,9 @@ def _check(name: str, path: str, status: os.stat_result, watch: Watch, trees: It
         if not could_read(watch.reader_uid, path, status):
             raise RefusedError("the job's owner could not read it")
     elif path != name and not any(is_within(path, tree) for tree in trees):
-        named_outright = watch.glob.is_literal and name == watch.pattern
-        kubelets = is_container_log(name) and is_container_log(path)
-        if not ((named_outright or kubelets) and _is_operators(os.lstat(name))):
+        given_by_name = watch.glob.is_literal and name == watch.pattern
+        made_by_kubelet = is_container_log(name) and is_container_log(path)
+        if not ((given_by_name or made_by_kubelet) and _is_trusted_link(os.lstat(name))):
             raise RefusedError("a link that leads out of the watched folders")
 
 

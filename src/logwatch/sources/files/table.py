@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from logwatch.sources.cursor import Cursor
 from logwatch.sources.files.archive import fingerprint, starts_like
-from logwatch.sources.files.followed import Followed
-from logwatch.sources.files.relatives import COMPRESSED, rotated_from
+from logwatch.sources.files.log_file import LogFile
 from logwatch.sources.files.safety import Opened, inode_generation, open_log
+from logwatch.sources.files.siblings import COMPRESSED, rotated_from
 from logwatch.sources.files.watch import Watch
 from logwatch.sources.sink import Place, Sink
 
@@ -27,7 +27,7 @@ def _descriptor_limit() -> int:
 
 
 @dataclass
-class Commons:
+class SharedState:
     """What the threads of all mounts share."""
 
     host: str
@@ -61,60 +61,60 @@ class Commons:
 
 
 class FileTable:
-    def __init__(self, commons: Commons, sink: Sink) -> None:
-        self._commons, self._sink = commons, sink
-        commons.tables.append(self)
-        self.by_stream: dict[int, Followed] = {}
-        self.by_name: dict[str, Followed] = {}
-        self.by_path: dict[str, Followed] = {}
-        self.by_inode: dict[tuple[int, int], Followed] = {}
-        self.families: dict[str, list[Followed]] = {}
+    def __init__(self, shared: SharedState, sink: Sink) -> None:
+        self._shared, self._sink = shared, sink
+        shared.tables.append(self)
+        self.by_stream: dict[int, LogFile] = {}
+        self.by_name: dict[str, LogFile] = {}
+        self.by_path: dict[str, LogFile] = {}
+        self.by_inode: dict[tuple[int, int], LogFile] = {}
+        self.families: dict[str, list[LogFile]] = {}
         """Oldest first."""
-        self.open_files: set[Followed] = set()
-        self.troubled: set[Followed] = set()
-        self.missing: set[Followed] = set()
-        self.ready: dict[Followed, None] = {}
+        self.open_files: set[LogFile] = set()
+        self.failing: set[LogFile] = set()
+        self.missing: set[LogFile] = set()
+        self.ready: dict[LogFile, None] = {}
         """Those that may have something to read, longest waiting first."""
-        self.added: list[Followed] = []
+        self.added: list[LogFile] = []
 
-    def add(self, file: Followed) -> None:
+    def add(self, file: LogFile) -> None:
         self.by_stream[file.stream] = file
         self._index(file)
         self.ready[file] = None
         self.added.append(file)
 
-    def _index(self, file: Followed) -> None:
-        self.occupy(file)
+    def _index(self, file: LogFile) -> None:
+        self.claim_names(file)
         family = self.families.setdefault(file.place.family, [])
         family.append(file)
         family.sort(key=lambda member: member.stream)
 
-    def _unindex(self, file: Followed) -> None:
-        self.vacate(file)
+    def _unindex(self, file: LogFile) -> None:
+        self.release_names(file)
         if self.by_inode.get(key := (file.place.device, file.place.inode)) is file:
             del self.by_inode[key]
         self.families[file.place.family].remove(file)
         if not self.families[file.place.family]:
             del self.families[file.place.family]
 
-    def occupy(self, file: Followed) -> None:
+    def claim_names(self, file: LogFile) -> None:
         """Make the file's names and inode lead to it. After a restart, a file that is gone may have the same ones."""
         place = file.place
         self.by_name[file.current_name] = self.by_path[place.path] = self.by_inode[place.device, place.inode] = file
 
-    def vacate(self, file: Followed) -> None:
+    def release_names(self, file: LogFile) -> None:
         """Free the file's names for whatever is there now."""
         for index, key in ((self.by_name, file.current_name), (self.by_path, file.place.path)):
             if index.get(key) is file:
                 del index[key]
 
-    def mark_missing(self, file: Followed, now: float) -> None:
+    def mark_missing(self, file: LogFile, now: float) -> None:
         file.missing_since = now
-        self.vacate(file)
+        self.release_names(file)
         self.missing.add(file)
         self.ready[file] = None
 
-    def move(self, file: Followed, place: Place, cursor: Cursor) -> None:
+    def move(self, file: LogFile, place: Place, cursor: Cursor) -> None:
         self._unindex(file)
         file.place, file.cursor, file.missing_since = place, cursor, None
         self.missing.discard(file)
@@ -122,20 +122,20 @@ class FileTable:
         self._sink.move(file.stream, place, cursor)
         self.ready[file] = None
 
-    def remove(self, file: Followed) -> None:
+    def remove(self, file: LogFile) -> None:
         self.close(file)
         self._unindex(file)
         del self.by_stream[file.stream]
         self.ready.pop(file, None)
-        self.troubled.discard(file)
+        self.failing.discard(file)
         self.missing.discard(file)
         self._sink.end(file.stream)
 
-    def open(self, file: Followed) -> bool:
+    def open(self, file: LogFile) -> bool:
         """Return False if the file's name no longer leads to it."""
         if file.fd is None and file.missing_since is None:
             try:
-                opened = self._commons.open_log(file.current_name, file.watch)
+                opened = self._shared.open_log(file.current_name, file.watch)
             except (FileNotFoundError, NotADirectoryError):
                 return False
             if self.is_same_file(file, opened):
@@ -144,7 +144,7 @@ class FileTable:
                 os.close(opened.fd)
         return file.fd is not None
 
-    def is_same_file(self, file: Followed, opened: Opened) -> bool:
+    def is_same_file(self, file: LogFile, opened: Opened) -> bool:
         """Many file systems reuse an inode at once and tell no generation, so the content must agree too.
 
         Each read checks the content of a plain file. One of which nothing has been read has no content to check, so
@@ -166,29 +166,29 @@ class FileTable:
         family = rotated_from(opened.path)
         return opened.path == place.path or family == place.family or family not in self.families
 
-    def keep_open(self, file: Followed, fd: int) -> None:
+    def keep_open(self, file: LogFile, fd: int) -> None:
         file.close()
         file.fd = fd
         self.open_files.add(file)
 
-    def close(self, file: Followed) -> None:
+    def close(self, file: LogFile) -> None:
         file.close()
         self.open_files.discard(file)
 
-    def close_if_short_of_descriptors(self, file: Followed) -> None:
-        if self._commons.descriptor_count() > self._commons.max_descriptors:
+    def close_if_short_of_descriptors(self, file: LogFile) -> None:
+        if self._shared.descriptor_count() > self._shared.max_descriptors:
             self.close(file)
 
-    def report(self, file: Followed, error: OSError) -> None:
+    def report(self, file: LogFile, error: OSError) -> None:
         """It is opened afresh at its next poll, which is the cure for a stale handle."""
         problem = error.strerror or str(error)
         if file.problem != problem:
             log.warning("cannot read %s: %s; will keep trying", file.origin.source, problem)
         file.problem = problem
-        self.troubled.add(file)
+        self.failing.add(file)
         self.close(file)
 
-    def recover(self, file: Followed) -> None:
+    def recover(self, file: LogFile) -> None:
         log.info("reading %s again", file.origin.source)
         file.problem = None
-        self.troubled.discard(file)
+        self.failing.discard(file)

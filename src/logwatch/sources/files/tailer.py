@@ -13,10 +13,10 @@ from msgspec import json
 from logwatch.model.run import WorkloadKey
 from logwatch.model.snapshot import SourceStatus
 from logwatch.sources.files.discovery import Search
-from logwatch.sources.files.followed import Followed
-from logwatch.sources.files.lane import Lane, Orders
+from logwatch.sources.files.follower import Follower, Requests
+from logwatch.sources.files.log_file import LogFile
 from logwatch.sources.files.mounts import mount_of, mount_points
-from logwatch.sources.files.table import Commons
+from logwatch.sources.files.table import SharedState
 from logwatch.sources.files.watch import Watch
 from logwatch.sources.globs import is_within
 from logwatch.sources.layouts import printable
@@ -32,10 +32,10 @@ STUCK_SECONDS = 5.0
 
 
 class _Mount:
-    def __init__(self, point: str, lane: Lane, spawn: Callable[..., object]) -> None:
-        self.point, self.lane = point, lane
+    def __init__(self, point: str, follower: Follower, spawn: Callable[..., object]) -> None:
+        self.point, self.follower = point, follower
         self.searches: dict[str, Search] = {}
-        self.orders = Orders()
+        self.requests = Requests()
         self.busy_since: float | None = None
         self.caught_up = asyncio.Event()
         self._worker = Worker(f"read {point}")
@@ -51,21 +51,21 @@ class _Mount:
         self._wake.set()
 
     async def _run(self) -> None:
-        loop, events = asyncio.get_running_loop(), self.lane.discovery.fileno()
+        loop, events = asyncio.get_running_loop(), self.follower.discovery.fileno()
         while True:
             self._wake.clear()
-            orders, self.orders = self.orders, Orders()
+            requests, self.requests = self.requests, Requests()
             started = self.busy_since = time.monotonic()
-            more = await self._worker.run(partial(self.lane.turn, orders, started))
+            more = await self._worker.run(partial(self.follower.turn, requests, started))
             self.busy_since = None
             if more or self._wake.is_set():
                 continue
             self.caught_up.set()
             took, (least, most) = time.monotonic() - started, GATHER_SECONDS
-            if self.lane.had_events:
+            if self.follower.had_events:
                 await asyncio.sleep(min(most, max(least, 25 * took)) - took)
                 continue
-            timer = loop.call_later(self.lane.rest_seconds(time.monotonic()), self._wake.set)
+            timer = loop.call_later(self.follower.rest_seconds(time.monotonic()), self._wake.set)
             if events is not None:
                 loop.add_reader(events, self._wake.set)
             try:
@@ -76,10 +76,10 @@ class _Mount:
                     loop.remove_reader(events)
 
     async def sweep(self) -> None:
-        self.orders.sweep = True
+        self.requests.sweep = True
         self.wake()
         await self.caught_up.wait()
-        await self._worker.run(self.lane.flush)
+        await self._worker.run(self.follower.flush)
 
 
 def _locate(watch: Watch) -> tuple[Watch, str, frozenset[str]]:
@@ -91,16 +91,16 @@ def _locate(watch: Watch) -> tuple[Watch, str, frozenset[str]]:
 class Tailer:
     def __init__(
         self,
-        commons: Commons,
+        shared: SharedState,
         new_sink: Callable[[], Sink],
         spawn: Callable[..., object],
         bookmarks: Sequence[Bookmark],
         notes: Mapping[str, bytes],
         down_since_ns: int,
     ) -> None:
-        self.commons, self._new_sink, self._spawn, self._down_since_ns = commons, new_sink, spawn, down_since_ns
+        self.shared, self._new_sink, self._spawn, self._down_since_ns = shared, new_sink, spawn, down_since_ns
         self._sink = new_sink()
-        self._clerk = Worker("watches")
+        self._sink_thread = Worker("watches")
         """The sink can keep a caller waiting, which the event loop must never be."""
         self._bookmarks = {bookmark.stream: bookmark for bookmark in bookmarks}
         self.earlier_watches = {
@@ -110,7 +110,7 @@ class Tailer:
         }
         self._noted = set(self.earlier_watches)
         self._watches: dict[str, Watch] = {}
-        self._unplaced: dict[str, float] = {}
+        self._starting: dict[str, float] = {}
         self._searches: dict[str, list[Search]] = {}
         self._mounts: dict[str, _Mount] = {}
         self._locating: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -118,19 +118,19 @@ class Tailer:
     def set_watches(self, watches: Sequence[Watch], from_start: Callable[[Watch], bool]) -> None:
         """Files that a new watch finds at once are read from their end, unless `from_start`."""
         before, self._watches = self._watches, {watch.key: watch for watch in watches}
-        self.commons.declare_kernel_logs([watch for watch in watches if watch.kernel])
+        self.shared.declare_kernel_logs([watch for watch in watches if watch.kernel])
         for key, watch in self._watches.items():
             if before.get(key) != watch:
-                self._unplaced[key] = time.monotonic()
+                self._starting[key] = time.monotonic()
                 resumed = printable(key) in self._noted
-                self._spawn(self._place(watch, from_end=not (resumed or from_start(watch)), resumed=resumed))
+                self._spawn(self._start_watch(watch, from_end=not (resumed or from_start(watch)), resumed=resumed))
         for key in before.keys() - self._watches.keys():
-            self._unplaced.pop(key, None)
-        self._tidy()
+            self._starting.pop(key, None)
+        self._drop_unused()
 
-    async def _place(self, given: Watch, from_end: bool, resumed: bool) -> None:
+    async def _start_watch(self, given: Watch, from_end: bool, resumed: bool) -> None:
         # One at a time for each mount, so that a hung one costs a single thread.
-        async with self._locating[mount_of(given.pattern, await self._clerk.run(mount_points))]:
+        async with self._locating[mount_of(given.pattern, await self._sink_thread.run(mount_points))]:
             watch, real_root, points = await in_own_thread("locate", partial(_locate, given))
         if self._watches.get(given.key) != given:
             return
@@ -139,111 +139,112 @@ class Tailer:
         starts = {mount_of(real_root, points): root}
         starts |= {point: os.path.join(root, point.removeprefix(real_root).lstrip("/")) for point in below}
         if watch.job is None:
-            self.commons.trees[watch.key] = real_root
+            self.shared.trees[watch.key] = real_root
         self._searches[given.key] = []
         for point, start in starts.items():
             if watch.glob.state_in(start):
                 if point not in self._mounts:
-                    lane = Lane(self.commons, self._new_sink, self._down_since_ns)
-                    self._mounts[point] = _Mount(point, lane, self._spawn)
+                    follower = Follower(self.shared, self._new_sink, self._down_since_ns)
+                    self._mounts[point] = _Mount(point, follower, self._spawn)
                 mount = self._mounts[point]
                 search = mount.searches[given.key] = Search(watch, start, below, from_end, resumed)
                 self._searches[given.key].append(search)
-                mount.orders.searches = list(mount.searches.values())
+                mount.requests.searches = list(mount.searches.values())
                 mount.wake()
-        for bookmark in [each for each in self._bookmarks.values() if self.commons.belongs_to(each.place.name, watch)]:
+        for bookmark in [each for each in self._bookmarks.values() if self.shared.belongs_to(each.place.name, watch)]:
             start, point = max(
                 (start, point) for point, start in starts.items() if is_within(bookmark.place.name, start)
             )
-            self._mounts[point].orders.bookmarks.append((self._bookmarks.pop(bookmark.stream), watch))
-        self._unplaced.pop(given.key, None)
-        self._tidy()
+            self._mounts[point].requests.bookmarks.append((self._bookmarks.pop(bookmark.stream), watch))
+        self._starting.pop(given.key, None)
+        self._drop_unused()
 
-    def _tidy(self) -> None:
+    def _drop_unused(self) -> None:
         """Only once every new watch is in place, so that a file can pass from an old one without a break."""
-        if self._unplaced and self._bookmarks:
+        if self._starting and self._bookmarks:
             return
         for stream in self._bookmarks:
-            self._clerk.submit(partial(self._sink.end, stream))
+            self._sink_thread.submit(partial(self._sink.end, stream))
         self._bookmarks.clear()
-        if any(time.monotonic() - since < STUCK_SECONDS for since in self._unplaced.values()):
+        if any(time.monotonic() - since < STUCK_SECONDS for since in self._starting.values()):
             return
         for key in self._searches.keys() - self._watches.keys():
             for search in self._searches.pop(key):
-                self.commons.trees.pop(search.watch.key, None)
+                self.shared.trees.pop(search.watch.key, None)
             for mount in self._mounts.values():
                 if mount.searches.pop(key, None):
-                    mount.orders.searches = list(mount.searches.values())
+                    mount.requests.searches = list(mount.searches.values())
                     mount.wake()
         for key in self._noted - set(map(printable, self._watches)):
             self._noted.remove(key)
-            self._clerk.submit(partial(self._sink.note, WATCH_NOTE + key, None))
+            self._sink_thread.submit(partial(self._sink.note, WATCH_NOTE + key, None))
 
     async def note_walked_watches(self) -> None:
         """From now on, a file that one of these has not seen is new, even across a restart."""
         for key, watch in list(self._watches.items()):
             searches = self._searches.get(key)
-            if any(search.is_folder_now for search in searches or ()) and key not in self._unplaced:
-                self._unplaced[key] = time.monotonic()
-                self._spawn(self._place(watch, from_end=False, resumed=False))
+            if any(search.is_folder_now for search in searches or ()) and key not in self._starting:
+                self._starting[key] = time.monotonic()
+                self._spawn(self._start_watch(watch, from_end=False, resumed=False))
             if printable(key) in self._noted or searches is None or not all(search.walked for search in searches):
                 continue
-            if not any(arrival.from_end for mount in self._mounts.values() for arrival in mount.lane.arrivals()):
+            if not any(found.from_end for mount in self._mounts.values() for found in mount.follower.found_files()):
                 self._noted.add(printable(key))
                 record = json.encode(watch if watch.job else Watch(""))
-                await self._clerk.run(partial(self._sink.note, WATCH_NOTE + printable(key), record))
+                await self._sink_thread.run(partial(self._sink.note, WATCH_NOTE + printable(key), record))
 
     @property
     def has_looked(self) -> bool:
         """Whether every watch has had its first walk, but for those on a mount that does not answer."""
-        if any(time.monotonic() - since < STUCK_SECONDS for since in self._unplaced.values()):
+        if any(time.monotonic() - since < STUCK_SECONDS for since in self._starting.values()):
             return False
         return all(
-            mount.stuck or (all(search.walked for search in mount.searches.values()) and not mount.lane.arrivals())
+            mount.stuck
+            or (all(search.walked for search in mount.searches.values()) and not mount.follower.found_files())
             for mount in self._mounts.values()
         )
 
     async def sweep(self) -> None:
         """Find new files and read everything to its end. A mount that hangs just now holds this up for good."""
-        if self._unplaced:
+        if self._starting:
             await asyncio.sleep(0.1)
         await asyncio.gather(*(mount.sweep() for mount in self._mounts.values() if not mount.stuck))
 
-    def files_of(self, watch: Watch) -> list[Followed]:
+    def files_of(self, watch: Watch) -> list[LogFile]:
         keys = {search.watch.key for search in self._searches.get(watch.key, ())}
         return [file for file in self.files() if file.watch.key in keys and not file.place.rotated]
 
     def was_followed_before(self, watch: Watch) -> bool:
         return printable(watch.key) in self.earlier_watches
 
-    def files(self) -> Iterator[Followed]:
+    def files(self) -> Iterator[LogFile]:
         for mount in self._mounts.values():
-            yield from list(mount.lane.table.by_stream.values())
+            yield from list(mount.follower.table.by_stream.values())
 
     def blind_workloads(self) -> set[WorkloadKey]:
         """Those whose silence proves nothing, because we are behind on their logs or cannot read them."""
         blind: set[WorkloadKey] = set()
         for mount in self._mounts.values():
-            table = mount.lane.table
+            table = mount.follower.table
             slow = mount.busy_since is not None and time.monotonic() - mount.busy_since > 1
-            files = list(table.by_stream.values()) if slow else [*table.troubled.copy(), *table.ready.copy()]
+            files = list(table.by_stream.values()) if slow else [*table.failing.copy(), *table.ready.copy()]
             blind.update(file.origin.key for file in files if slow or file.problem or file.lag)
         blind.update(bookmark.origin.key for bookmark in self._bookmarks.values())
         return blind
 
     def lag_bytes(self) -> int:
-        return sum(file.lag for mount in self._mounts.values() for file in mount.lane.table.ready.copy())
+        return sum(file.lag for mount in self._mounts.values() for file in mount.follower.table.ready.copy())
 
     def problems(self) -> list[SourceStatus]:
         found = [
             (self._watches[key].pattern, "its file system does not answer")
-            for key, since in self._unplaced.items()
+            for key, since in self._starting.items()
             if time.monotonic() - since > STUCK_SECONDS
         ]
         for mount in self._mounts.values():
-            lane = mount.lane
+            follower = mount.follower
             found += [(mount.point, "the file system does not answer")] * mount.stuck
             found += [(search.start, search.problem) for search in mount.searches.values() if search.problem]
-            found += [(name, problem) for name, (_, problem) in lane.admission.refused.copy().items()]
-            found += [(file.origin.source, file.problem or "") for file in lane.table.troubled.copy()]
+            found += [(name, problem) for name, (_, problem) in follower.admission.refused.copy().items()]
+            found += [(file.origin.source, file.problem or "") for file in follower.table.failing.copy()]
         return [SourceStatus(printable(path), "", 0, 0, problem) for path, problem in found]

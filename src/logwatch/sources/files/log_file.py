@@ -23,15 +23,15 @@ NUL_WAIT = 3.0
 NUL_RUN = bytes(8)
 
 
-class Outcome(Enum):
+class ReadResult(Enum):
     CAUGHT_UP = auto()
     MORE = auto()
     WAITING = auto()
     """For NULs to turn into data."""
-    OTHER_TEXT = auto()
+    TEXT_CHANGED = auto()
 
 
-class Followed:
+class LogFile:
     __slots__ = (
         "_accept_nuls_before", "_archive", "_mid_line", "_nul_wait", "_recalled", "active_at", "backlog_end", "cursor",
         "fd", "missing_since", "modified_ns", "origin", "place", "problem", "reads_original", "size", "stream", "watch",
@@ -95,46 +95,46 @@ class Followed:
             except OSError:
                 return  # a stale NFS handle; the descriptor is released all the same
 
-    def pump(self, sink: Sink, now: float) -> Outcome:
+    def read(self, sink: Sink, now: float) -> ReadResult:
         """Read one turn's share, so that a flood cannot starve other files. May raise OSError."""
         assert self.fd is not None
         if not self.place.compressed:
-            return self._pump_plain(self.fd, sink, now)
+            return self._read_plain(self.fd, sink, now)
         if not self.reads_original:
-            return self._pump_compressed(self.fd, sink)
-        outcome = self._pump_plain(self.fd, sink, now)
-        if outcome is Outcome.CAUGHT_UP and not self.place.finished:
+            return self._read_compressed(self.fd, sink)
+        outcome = self._read_plain(self.fd, sink, now)
+        if outcome is ReadResult.CAUGHT_UP and not self.place.finished:
             self._finish(sink)
         return outcome
 
-    def _pump_plain(self, fd: int, sink: Sink, now: float) -> Outcome:
+    def _read_plain(self, fd: int, sink: Sink, now: float) -> ReadResult:
         buffer = sink.buffer
         space, deadline = buffer.space, time.monotonic() + SECONDS_PER_TURN
         for _ in range(BLOCKS_PER_TURN):
             read = read_at(fd, self.cursor, space)
             if read is None:
-                return Outcome.OTHER_TEXT
+                return ReadResult.TEXT_CHANGED
             anchor, size = read
             if not self._recalled and (size or self._mid_line):  # An idle file costs neither the read nor the memory.
                 self._recalled, start = True, max(0, self.cursor.offset - RECALLED_BYTES)
                 sink.recall(self.stream, os.pread(fd, self.cursor.offset - start, start), not start)
                 continue
-            usable = size if buffer.find_nul(size) < 0 else self._before_doubtful_nuls(fd, space[:size], now)
+            usable = size if buffer.find_nul(size) < 0 else self._size_before_nuls(fd, space[:size], now)
             if usable:
                 backlog = size == len(space) or self.cursor.offset < self.backlog_end
                 self.cursor, self.active_at = self.cursor.advanced(anchor, space[:usable]), now
                 sink.data(self.stream, usable, self.cursor, backlog)
             if usable < size and self._nul_wait:
-                return Outcome.WAITING
+                return ReadResult.WAITING
             if usable == size < len(space):
                 self.size, self._nul_wait = self.cursor.offset, None
-                return Outcome.CAUGHT_UP
+                return ReadResult.CAUGHT_UP
             if time.monotonic() > deadline:
                 break
         self.size = os.fstat(fd).st_size
-        return Outcome.MORE
+        return ReadResult.MORE
 
-    def _before_doubtful_nuls(self, fd: int, view: memoryview, now: float) -> int:
+    def _size_before_nuls(self, fd: int, view: memoryview, now: float) -> int:
         """NFS shows a file's new size before its new data, as NULs. Real NULs are let through after a wait."""
         data, offset, status = bytes(view), self.cursor.offset, os.fstat(fd)
         self.size = status.st_size
@@ -146,11 +146,11 @@ class Followed:
             return 0
         start = max(0, self._accept_nuls_before - offset)
         run = data.find(NUL_RUN, start)
-        doubtful = max(start, len(data.rstrip(b"\0"))) if run < 0 else run
-        if doubtful >= len(data) or time.time() - status.st_mtime > 10 * NUL_WAIT:
+        first_nul = max(start, len(data.rstrip(b"\0"))) if run < 0 else run
+        if first_nul >= len(data) or time.time() - status.st_mtime > 10 * NUL_WAIT:
             return len(data)
         self._nul_wait = self._nul_wait or (now + NUL_WAIT * (3 if self.remote else 1), status.st_size)
-        return doubtful
+        return first_nul
 
     def _end_of_hole(self, fd: int, status: os.stat_result) -> int:
         if self.remote or self.cursor.head:
@@ -162,9 +162,9 @@ class Followed:
         self._accept_nuls_before = status.st_size
         return end if end > self.cursor.offset else 0
 
-    def _pump_compressed(self, fd: int, sink: Sink) -> Outcome:
+    def _read_compressed(self, fd: int, sink: Sink) -> ReadResult:
         if self.place.finished:
-            return Outcome.CAUGHT_UP
+            return ReadResult.CAUGHT_UP
         space = sink.buffer.space
         try:
             self._archive = self._archive or Archive.opened_at(fd, self.cursor)
@@ -174,14 +174,14 @@ class Followed:
                 self.cursor = self._archive.cursor
                 sink.data(self.stream, size, self.cursor, True)
             else:
-                return Outcome.MORE
+                return ReadResult.MORE
         except OSError as error:
             if error.errno:  # the storage failed, not the data
                 raise
             log.warning("%s: %s; the rest of it is lost", self.place.path, error)
             sink.gap("corrupt")
         self._finish(sink)
-        return Outcome.CAUGHT_UP
+        return ReadResult.CAUGHT_UP
 
     def _finish(self, sink: Sink) -> None:
         self._archive, self.place = None, replace(self.place, finished=True)

@@ -52,9 +52,9 @@ class Listing:
         if not self.is_current():  # a rename can hide a file from one listing, but hardly from two
             self.inodes |= _read(folder)
         self.paths = {inode: path for path, inode in self.inodes.items()}
-        self.relatives: dict[str | None, list[str]] = defaultdict(list)
+        self.siblings: dict[str | None, list[str]] = defaultdict(list)
         for path in self.inodes:
-            self.relatives[rotated_from(path)].append(path)
+            self.siblings[rotated_from(path)].append(path)
 
     def is_current(self) -> bool:
         return self._at_rest and _changed_ns(self._folder) == self._changed_ns
