@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from logwatch.sources.files import follower
 from tests.support.daemon import append
 
 BANNER = "the same banner on every rank " * 30
@@ -100,7 +101,9 @@ def rotate_under_a_late_writer(tailing, file, rng):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("MODEL_SEEDS", 40))))
-def test_every_line_is_read_once_and_in_order(follow, logs, tmp_path, seed):
+def test_every_line_is_read_once_and_in_order(follow, logs, tmp_path, monkeypatch, seed):
+    if seed % 2:  # A busy daemon gets through a single file in a turn.
+        monkeypatch.setattr(follower, "SLICE_SECONDS", 0.0)
     rng, disk = random.Random(seed), Disk(tmp_path / "freed")
     files = [Log(logs / f"rank{rank}.log", rng, disk) for rank in range(3)]
     descriptors = rng.choice([0, 100, 100])

@@ -7,7 +7,7 @@ from msgspec import Struct
 from logwatch.model.batch import Origin
 from logwatch.sources.cursor import Cursor
 
-GapReason = Literal["truncated", "deleted", "corrupt", "stdin_overflow", "kmsg_overrun"]
+GapReason = Literal["truncated", "deleted", "corrupt", "stdin_overflow", "kmsg_overrun", "file_limit"]
 
 
 class Place(Struct, frozen=True, omit_defaults=True):

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from logwatch.sources.fair_queue import FairQueue
 from logwatch.sources.files.admission import Admission, FoundFile
 from logwatch.sources.files.discovery import Discovery, Search
 from logwatch.sources.files.log_file import LogFile
@@ -21,7 +22,8 @@ from logwatch.sources.sink import Bookmark, Sink
 log = logging.getLogger(__name__)
 
 SLICE_SECONDS = 0.02
-"""How long walking, admitting or reading may go on before the others get their turn."""
+"""Handling rotations, admitting files and reading may each go on for this long before the next has its turn."""
+WALK_SECONDS = 0.02
 POLL_SECONDS = 0.25
 POLLS_PER_SECOND = 400
 """With more idle files than this allows, each is polled less often."""
@@ -49,11 +51,11 @@ class Follower:
         self._rotation = Rotation(shared, self.table, self._sink)
         self.admission = Admission(shared, self.table, self._rotation, self._sink)
         self.discovery = Discovery(shared.trees, self._found)
-        self._reader = ReadScheduler(self.table, self._sink, new_sink)
         self._polls: list[tuple[float, int]] = []
         self._to_reconcile: dict[str, bool] = {}
-        """Families to look at, and whether a rotation may have left no trace in them."""
-        self._postponed: dict[str, FoundFile] = {}
+        """The families that may have been rotated, and whether to look at their siblings even if nothing has moved."""
+        self._reconcile_queue: FairQueue[str] = FairQueue()
+        self._reader = ReadScheduler(self.table, self._rotation, self._sink, new_sink, self._reconcile_queue.items)
         self._unwatched: set[LogFile] = set()
         self._next_housekeeping = 0.0
         self.had_events = False
@@ -64,20 +66,23 @@ class Follower:
         self._take_events(now)
         if now >= self._next_housekeeping or requests.sweep:
             self._housekeeping(now)
-        walking = self.discovery.walk(now, SLICE_SECONDS)
+        more = self.discovery.walk(now, WALK_SECONDS)
+        self._rotation.forget_listings(keep_current=True)
         self._reconcile(now)
-        self._admit(now)
+        self.admission.admit_waiting(now, SLICE_SECONDS)
         for file in self._reader.read(now, SLICE_SECONDS):
             self._to_reconcile.setdefault(file.place.family, False)
-            walking = True
+            more = True
         for file in self.table.added:
             if file.place.path != file.place.name:  # behind a link, so perhaps in a folder that no walk visits
                 self.discovery.listen(os.path.dirname(file.place.path))
             # Spread out, so that files that came together are not polled together for ever.
             self._schedule(file, now, self._poll_interval(file, now) * (file.stream % 64) / 64)
         self.table.added.clear()
-        self._rotation.forget_listings()
-        return walking or bool(self.table.ready or self.admission.waiting)
+        more |= bool(self.table.ready or self.admission.waiting or self._reconcile_queue.items)
+        if not more:
+            self._rotation.forget_listings()
+        return more
 
     def rest_seconds(self, now: float) -> float:
         """How long nothing will be due. Slow work falls on whole seconds, so an idle follower wakes once in each."""
@@ -85,7 +90,7 @@ class Follower:
             self._reader.has_pending_work
             or self.table.missing
             or self._to_reconcile
-            or self._postponed
+            or self.admission.has_postponed
             or self._unwatched
         )
         due = min(self._polls[0][0], math.floor(now) + 1) if self._polls else math.floor(now) + 1
@@ -140,7 +145,7 @@ class Follower:
         self.had_events, table = bool(written or changed), self.table
         known = [file for file in map(table.by_path.get, written) if file]
         self._reader.notice(known, now)
-        if len(known) < len(written) and any(map(self.admission.is_paused, written)):
+        if len(known) < len(written) and any(map(self.admission.resumes_when_written, written)):
             self.discovery.walk_soon()
         for path in changed:
             if file := table.by_path.get(path) or table.by_name.get(path):
@@ -163,8 +168,8 @@ class Follower:
             if file.stream in self.table.by_stream:
                 self.admission.pause(file)
         self._reader.report_quiet(now)
-        self.admission.waiting.update(self._postponed)
-        self._postponed.clear()
+        self.admission.retry_postponed()
+        self.admission.enforce_limit()
         self.admission.recheck_refused({search.watch.key for search in self.discovery.searches}, now)
 
     def _schedule(self, file: LogFile, now: float, wait: float) -> None:
@@ -173,7 +178,10 @@ class Follower:
     def _poll_interval(self, file: LogFile, now: float) -> float:
         notified = self.discovery.notifies(file.place.path.rpartition("/")[0])
         rate = NOTIFIED_POLLS_PER_SECOND if notified else POLLS_PER_SECOND
-        slowest = min(MAX_POLL_SECONDS, max(1.0, len(self.table.by_stream) / rate))
+        # An owner with few files is polled as if the other owners had as few.
+        own_files = len(self.table.by_owner.get(file.origin.owner, ()))
+        files = min(len(self.table.by_stream), own_files * len(self.table.by_owner))
+        slowest = min(MAX_POLL_SECONDS, max(1.0, files / rate))
         if notified or file.problem:
             return slowest
         # Each poll of a network file system is a request to a server that the whole cluster shares.
@@ -255,28 +263,18 @@ class Follower:
         return missing < UNMOUNTED_MAX_SECONDS and _is_unmounted(file)
 
     def _reconcile(self, now: float) -> None:
-        unsettled, self._to_reconcile = self._to_reconcile, {}
-        for family, check_siblings in unsettled.items():
+        queue, families = self._reconcile_queue, self.table.families
+        for family in [family for family in self._to_reconcile if family not in queue.items]:
+            queue.put(families[family][0].origin.owner if family in families else None, family)
+        for family in queue.serve(SLICE_SECONDS):
+            check_siblings = self._to_reconcile.pop(family)
             try:
                 self._rotation.reconcile(family, now, check_siblings=check_siblings)
             except FolderChangedError:
                 self._to_reconcile[family] = check_siblings
             except OSError as error:
-                for file in self.table.families.get(family, ()):
+                for file in families.get(family, ()):
                     self.table.report(file, error)
-
-    def _admit(self, now: float) -> None:
-        waiting, freed_names = self.admission.waiting, self._rotation.freed_names
-        deadline = time.monotonic() + SLICE_SECONDS
-        while (waiting or freed_names) and time.monotonic() < deadline:
-            if freed_names:
-                name, (watch, rewritten) = freed_names.popitem()
-                found = FoundFile(watch, rewritten=rewritten)
-            else:
-                name, found = next(iter(waiting.items()))
-            if not self.admission.admit(name, found, now):
-                self._postponed[name] = found
-            waiting.pop(name, None)
 
 
 def _is_unmounted(file: LogFile) -> bool:

@@ -1,12 +1,12 @@
 """Reads the files that are ready, fairly and in the order in which their text was written."""
 
 import os
-import time
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
+from logwatch.sources.fair_queue import FairQueue
 from logwatch.sources.files._peek import PEEK_BYTES, peek
 from logwatch.sources.files.log_file import LogFile, ReadResult
+from logwatch.sources.files.rotation import FolderChangedError, Rotation
 from logwatch.sources.files.table import FileTable
 from logwatch.sources.sink import Sink
 from logwatch.sources.threads import Worker
@@ -21,13 +21,18 @@ _Result = ReadResult | OSError
 
 
 class ReadScheduler:
-    def __init__(self, table: FileTable, sink: Sink, new_sink: Callable[[], Sink]) -> None:
-        self._table, self._sink, self._new_sink = table, sink, new_sink
+    def __init__(
+        self, table: FileTable, rotation: Rotation, sink: Sink, new_sink: Callable[[], Sink], held: Container[str]
+    ) -> None:
+        """`held` holds the families that must not be read yet, because they may have been rotated."""
+        self._table, self._rotation, self._sink, self._new_sink, self._held = table, rotation, sink, new_sink, held
+        self._fresh: FairQueue[LogFile] = FairQueue()
+        self._backlog: FairQueue[LogFile] = FairQueue()
+        """The files that had more to read after their last turn."""
         self._helper: tuple[Worker, Sink] | None = None
         self._active: set[LogFile] = set()
         self._waiting: list[LogFile] = []
         self._displaced: list[LogFile] = []
-        self._behind: set[LogFile] = set()
         self._finishing: set[int] = set()
         self._peeked: dict[LogFile, int] = {}
         """Files with unread text that can wait, and how far it is known to go."""
@@ -50,7 +55,8 @@ class ReadScheduler:
         is_urgent = self._sink.might_match
         for file, (_, offset), text in zip(recent, places, peek(places), strict=True):
             if not PEEK_OVERLAP <= len(text) < PEEK_BYTES or is_urgent(text):
-                self._read(file, now)
+                ready[file] = None
+                self._fresh.put(file.origin.owner, file, first=True)
             elif now - file.active_at >= DEFER_SECONDS:
                 ready[file] = None
             else:
@@ -58,18 +64,20 @@ class ReadScheduler:
 
     def read(self, now: float, seconds: float) -> list[LogFile]:
         """Return the files that turned out to be no longer where, or what, they were."""
-        ready, deadline = self._table.ready, time.monotonic() + seconds
+        fresh, backlog = self._fresh, self._backlog
+        for file in [file for file in self._table.ready if file not in fresh.items and file not in backlog.items]:
+            if file.place.family not in self._held:
+                fresh.put(file.origin.owner, file)
         # Files with a backlog go last, so that a fresh line elsewhere does not wait for them.
-        behind = deque(file for file in ready if file in self._behind)
-        for number, file in enumerate([file for file in ready if file not in self._behind]):
-            if number % 16 == 15 and time.monotonic() > deadline:
-                break
-            if file in ready:
-                self._read(file, now)
-        if behind:
-            self._catch_up(behind, now, time.monotonic() + seconds)
+        for file in filter(self._is_due, fresh.serve(seconds)):
+            self._read(file, now)
+        if backlog.items:
+            self._catch_up(now, seconds)
         displaced, self._displaced = self._displaced, []
         return displaced
+
+    def _is_due(self, file: LogFile) -> bool:
+        return file in self._table.ready and file.place.family not in self._held
 
     def flush(self) -> None:
         for file in self._active:
@@ -87,12 +95,13 @@ class ReadScheduler:
                 self._sink.quiet(file.stream)
         self._table.ready.update((file, None) for file in self._waiting if file.stream in self._table.by_stream)
         self._waiting.clear()
-        self._behind.intersection_update(self._table.ready)
 
     def _read(self, file: LogFile, now: float) -> _Result | None:
         self._table.ready.pop(file, None)
         self._peeked.pop(file, None)
         try:
+            if not (file.cursor.offset or self._find_unseen_copies(file, now)):
+                return None
             if (file.fd is None or file.backlog_end < 0) and not self._open(file):
                 return None
             if file.place.follows is not None and not file.cursor.offset and not self._finish_earlier(file, now):
@@ -103,6 +112,20 @@ class ReadScheduler:
             result = error
         self._record(file, result)
         return result
+
+    def _find_unseen_copies(self, file: LogFile, now: float) -> bool:
+        """A log that copytruncate emptied may have been filled and emptied again, and only a new copy shows that.
+
+        Return whether the file can be read now.
+        """
+        if file.place.rotated or not any(member.place.copied for member in self._table.families[file.place.family]):
+            return True
+        try:
+            self._rotation.reconcile(file.place.family, now)
+        except FolderChangedError:
+            self._waiting.append(file)
+            return False
+        return file.stream in self._table.by_stream
 
     def _open(self, file: LogFile) -> bool:
         if not self._table.open(file):
@@ -145,7 +168,7 @@ class ReadScheduler:
         self._active.add(file)
         if result is ReadResult.MORE:
             self._table.ready[file] = None
-            self._behind.add(file)
+            self._backlog.put(file.origin.owner, file)
         elif result is ReadResult.WAITING:
             self._waiting.append(file)
         elif result is ReadResult.TEXT_CHANGED and file.reads_original:
@@ -160,28 +183,26 @@ class ReadScheduler:
         if not (result is ReadResult.MORE and (file.place.compressed or file.missing_since is not None)):
             self._table.close_if_short_of_descriptors(file)
 
-    def _catch_up(self, behind: deque[LogFile], now: float, deadline: float) -> None:
+    def _catch_up(self, now: float, seconds: float) -> None:
         """A second thread shares a backlog of several files, since most of the work needs no GIL."""
-        if len(behind) < 2 or len(os.sched_getaffinity(0)) < 2 or any(file.fd is None for file in behind):
-            while behind and time.monotonic() < deadline:
-                if self._read(file := behind.popleft(), now) is ReadResult.MORE:
-                    behind.append(file)
+        backlog = self._backlog
+        if len(backlog.items) < 2 or len(os.sched_getaffinity(0)) < 2 or any(f.fd is None for f in backlog.items):
+            for file in filter(self._is_due, backlog.serve(seconds)):
+                self._read(file, now)
             return
         self._helper = self._helper or (Worker("catch-up"), self._new_sink())
         worker, helpers_sink = self._helper
         results: dict[LogFile, _Result] = {}
 
         def work(sink: Sink) -> None:
-            while time.monotonic() < deadline:
+            for file in filter(self._is_due, backlog.serve(seconds)):
                 try:
-                    file = behind.popleft()
-                    results[file] = file.read(sink, now)
-                except IndexError:
-                    return
+                    result: _Result = file.read(sink, now)
                 except OSError as error:
-                    results[file] = error
-                if results[file] is ReadResult.MORE:
-                    behind.append(file)
+                    result = error
+                results[file] = result
+                if result is ReadResult.MORE:
+                    backlog.put(file.origin.owner, file)
 
         helping = worker.submit(lambda: work(helpers_sink))
         work(self._sink)

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -20,7 +21,8 @@ from logwatch.sources.sink import Bookmark, Place, Sink
 log = logging.getLogger(__name__)
 
 MAX_SIBLINGS = 100
-"""Unclaimed ones looked at in one go."""
+"""At most this many unclaimed siblings of one log are looked at in one go."""
+LARGE_FOLDER = 500
 
 
 class FolderChangedError(Exception):
@@ -40,8 +42,13 @@ class Rotation:
         self.freed_names: dict[str, tuple[Watch, bool]] = {}
         """Names to look at again, and whether what is there now is a new run rather than the same one going on."""
 
-    def forget_listings(self) -> None:
-        self._listings.clear()
+    def forget_listings(self, keep_current: bool = False) -> None:
+        """With `keep_current`, a large folder that has not changed is spared being listed again in every turn."""
+        self._listings = {
+            folder: listing
+            for folder, listing in self._listings.items()
+            if keep_current and len(listing.inodes) >= LARGE_FOLDER and listing.is_current()
+        }
 
     def _listing(self, folder: str, fresh: bool = True) -> Listing:
         if folder not in self._listings or (fresh and not self._listings[folder].is_current()):
@@ -71,10 +78,13 @@ class Rotation:
             return
         for file in members:
             if file.place.rotated and file.is_unread_since_restart and not file.place.compressed:
-                # Its path and inode may both belong to a later generation by now. If not, it is adopted again below.
+                # Its path and inode may both belong to a later generation by now, so it is found by its age below.
                 self._table.mark_missing(file, now)
-                check_siblings = True
+                file.size, check_siblings = 0, True
         displaced = [file for file in members if not self.is_in_place(file)]
+        live = [file for file in members if not file.place.rotated and file not in displaced]
+        if live and not (displaced or check_siblings or any(file.place.copied for file in members)):
+            return
         if len(members) == len(displaced) == 1 and self._was_simply_deleted(members[0]):
             self._handle_lost(members[0], now)
             return
@@ -86,10 +96,10 @@ class Rotation:
             unlocated = [file for file in unlocated if not self._find_archive_of_open_file(file, unclaimed, now)]
             for may_be_short in (False, True):
                 unlocated = [file for file in unlocated if not self._find_copy(file, unclaimed, may_be_short)]
-            for file in unlocated:
-                if not self._find_unread(file, unclaimed):
+            unread = list(takewhile(lambda file: not file.cursor.offset, reversed(members)))
+            for file in sorted(unlocated, key=members.index):
+                if not (file in unread and self._find_unread(file, unclaimed)):
                     self._handle_lost(file, now)
-            live = [file for file in members if not file.place.rotated and file not in displaced]
             copied = any(file.place.copied for file in members)
             if not live or copied or check_siblings:
                 self._adopt(Bookmark(0, oldest.origin, oldest.place, Cursor()), oldest.watch, unclaimed, live, now)
@@ -221,12 +231,13 @@ class Rotation:
         return False
 
     def _find_unread(self, file: LogFile, unclaimed: list[Opened]) -> bool:
-        """A live log that was empty when last read has no text to compare, so the oldest new relative is taken."""
-        if file.cursor.offset or file.place.rotated or file.is_intact():
+        """The newest generations have no text to compare if none was read, so each takes the oldest new sibling."""
+        if file.is_intact():
             return False
         for opened in unclaimed:
             if opened.status.st_mtime_ns >= file.place.since_ns or file.is_same_inode(opened.status):
                 self._move_to_copy(file, opened, unclaimed, file.cursor, finished=False)
+                file.backlog_end = opened.status.st_size
                 return True
         return False
 

@@ -1,11 +1,13 @@
-"""The files that one mount's thread follows, indexed every way that they are looked for."""
+"""The files that one mount's thread follows, indexed by stream, name, path, inode and owner."""
 
 import logging
 import os
 import resource
+from collections import Counter
 from dataclasses import dataclass, field
 
 from logwatch.sources.cursor import Cursor
+from logwatch.sources.fair_queue import Owner
 from logwatch.sources.files.archive import fingerprint, starts_like
 from logwatch.sources.files.log_file import LogFile
 from logwatch.sources.files.safety import Opened, inode_generation, open_log
@@ -18,7 +20,7 @@ log = logging.getLogger(__name__)
 DEFAULT_MAX_FILES = 50_000
 MAX_DESCRIPTORS = 8192
 SPARE_DESCRIPTORS = 200
-"""For scrapes, deliveries, the state file and rotation."""
+"""These are left for scrapes, alerts, the state file and looking at rotated files."""
 
 
 def _descriptor_limit() -> int:
@@ -56,8 +58,14 @@ class SharedState:
     def file_count(self) -> int:
         return sum(len(table.by_stream) for table in self.tables)
 
+    def file_counts(self) -> Counter[Owner]:
+        counts: Counter[Owner] = Counter()
+        for table in self.tables:
+            counts.update({owner: len(files) for owner, files in table.by_owner.copy().items()})
+        return counts
+
     def descriptor_count(self) -> int:
-        return sum(len(table.open_files) for table in self.tables)
+        return sum(table.open_count for table in self.tables)
 
 
 class FileTable:
@@ -69,16 +77,19 @@ class FileTable:
         self.by_path: dict[str, LogFile] = {}
         self.by_inode: dict[tuple[int, int], LogFile] = {}
         self.families: dict[str, list[LogFile]] = {}
-        """Oldest first."""
-        self.open_files: set[LogFile] = set()
+        """Each log's generations, oldest first."""
+        self.by_owner: dict[Owner, set[LogFile]] = {}
+        self._open_by_owner: dict[Owner, dict[LogFile, None]] = {}
+        self.open_count = 0
         self.failing: set[LogFile] = set()
         self.missing: set[LogFile] = set()
         self.ready: dict[LogFile, None] = {}
-        """Those that may have something to read, longest waiting first."""
+        """The files that may have something to read, the longest waiting first."""
         self.added: list[LogFile] = []
 
     def add(self, file: LogFile) -> None:
         self.by_stream[file.stream] = file
+        self.by_owner.setdefault(file.origin.owner, set()).add(file)
         self._index(file)
         self.ready[file] = None
         self.added.append(file)
@@ -126,6 +137,9 @@ class FileTable:
         self.close(file)
         self._unindex(file)
         del self.by_stream[file.stream]
+        self.by_owner[file.origin.owner].remove(file)
+        if not self.by_owner[file.origin.owner]:
+            del self.by_owner[file.origin.owner]
         self.ready.pop(file, None)
         self.failing.discard(file)
         self.missing.discard(file)
@@ -167,20 +181,33 @@ class FileTable:
         return opened.path == place.path or family == place.family or family not in self.families
 
     def keep_open(self, file: LogFile, fd: int) -> None:
-        file.close()
+        self.close(file)
         file.fd = fd
-        self.open_files.add(file)
+        self._open_by_owner.setdefault(file.origin.owner, {})[file] = None
+        self.open_count += 1
 
     def close(self, file: LogFile) -> None:
+        if file.fd is None:
+            return
         file.close()
-        self.open_files.discard(file)
+        self.open_count -= 1
+        del self._open_by_owner[file.origin.owner][file]
+        if not self._open_by_owner[file.origin.owner]:
+            del self._open_by_owner[file.origin.owner]
 
     def close_if_short_of_descriptors(self, file: LogFile) -> None:
-        if self._shared.descriptor_count() > self._shared.max_descriptors:
-            self.close(file)
+        """Close this file, or one of an owner that holds more than its share of the descriptors."""
+        if file.fd is None or self._shared.descriptor_count() <= self._shared.max_descriptors:
+            return
+        held = len(self._open_by_owner[file.origin.owner])
+        if held < self.open_count // len(self._open_by_owner):
+            most = max(self._open_by_owner.values(), key=len)
+            # A deleted file cannot be opened again, and an archive would be unpacked again from its start.
+            file = next((other for other in most if other.missing_since is None and not other.place.compressed), file)
+        self.close(file)
 
     def report(self, file: LogFile, error: OSError) -> None:
-        """It is opened afresh at its next poll, which is the cure for a stale handle."""
+        """Log the error once and close the file. Its next poll opens it again, which cures a stale NFS handle."""
         problem = error.strerror or str(error)
         if file.problem != problem:
             log.warning("cannot read %s: %s; will keep trying", file.origin.source, problem)

@@ -1,11 +1,13 @@
 """Target files: small JSON files, each of which names a live job and its logs."""
 
+import contextlib
 import json
 import logging
 import os
 import pwd
 import stat
 import time
+from collections.abc import Iterator
 from typing import Annotated
 
 import msgspec
@@ -14,6 +16,7 @@ from inotify_simple import INotify, flags
 from logwatch.model.batch import Origin
 from logwatch.sources.files.watch import Watch
 from logwatch.sources.layouts import printable, user_name
+from logwatch.support.shares import Holding, over_their_share
 
 log = logging.getLogger(__name__)
 
@@ -84,16 +87,18 @@ class TargetFolder:
     def read(self) -> list[Watch]:
         """A file that turns bad keeps its last good meaning, since it may be half written."""
         try:
-            paths = sorted(entry.path for entry in os.scandir(self.path) if entry.name.endswith(".json"))
-            self.problems.pop(self.path, None)
+            names = [name for name in os.listdir(self.path) if name.endswith(".json") and not name.startswith(".")]
         except FileNotFoundError:
-            paths = []
+            names = []
         except OSError as error:
             self._report(self.path, error.strerror or "")
             return self._watches()
-        if len(paths) > MAX_TARGETS:
-            self._report(self.path, f"more than {MAX_TARGETS} target files; the rest are ignored")
-        present = {path for path in paths[:MAX_TARGETS] if not os.path.basename(path).startswith(".")}
+        present = {os.path.join(self.path, name) for name in names}
+        if len(present) > MAX_TARGETS:
+            self._report(self.path, f"more than {MAX_TARGETS} target files; some of the user with the most are ignored")
+            present.difference_update(over_their_share(self._holdings(present), len(present) - MAX_TARGETS))
+        else:
+            self.problems.pop(self.path, None)
         self._known = {path: known for path, known in self._known.items() if path in present}
         self.problems = {
             path: problem for path, problem in self.problems.items() if path in present or path == self.path
@@ -101,6 +106,12 @@ class TargetFolder:
         for path in present:
             self._refresh(path)
         return self._watches()
+
+    def _holdings(self, paths: set[str]) -> Iterator[Holding[str]]:
+        """Files that are followed already are worth more, so that the choice does not change from read to read."""
+        for path in sorted(paths, reverse=True):
+            with contextlib.suppress(OSError):
+                yield Holding(path, os.lstat(path).st_uid, None, worth=path in self._known)
 
     def _watches(self) -> list[Watch]:
         return [watch for _, (_, watches) in sorted(self._known.items()) for watch in watches]
