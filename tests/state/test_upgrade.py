@@ -67,7 +67,12 @@ def test_a_daemon_goes_on_where_format_1_stopped_and_sends_nothing_twice(tmp_pat
     assert (found["half-line.log"]["line"][-9:], found["half-line.log"]["count"]) == ("at step 7", 1)
     assert found["traceback.log"]["location"] == "/app/model.py:88 in forward"
     sent = sorted((each["incident"]["source"].rpartition("/")[2], each["event"]) for each in hook.received)
-    assert sent == [("stall.log", "recovered"), ("traceback.log", "failed"), ("unsent.log", "failed")]
+    assert sent == [
+        ("ranks.log", "revised"),
+        ("stall.log", "recovered"),
+        ("traceback.log", "failed"),
+        ("unsent.log", "failed"),
+    ]
     assert {each["incident"]["trust"] for each in hook.received} == {"job"}
     assert (contents(path)[0], contents(f"{path}.v1")) == (2, before)
 
