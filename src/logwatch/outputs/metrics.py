@@ -29,7 +29,7 @@ _OPEN_LABELS = ("workload", "job_id", "owner", "host", "category", "severity", "
 _INCIDENT_LABELS = (*_OPEN_LABELS, "rule", "role", "action")
 _GPU_LABELS = ("host", "pci", "xid", "job_id", "owner", "trust", "silenced")
 _series_key = attrgetter(*_INCIDENT_LABELS, "pci")
-_EVICTED_TABLES = ("runs", "logs", "incidents", "sent_alerts")
+_EVICTED_TABLES = ("runs", "logs", "incidents", "ranks", "sent_alerts")
 _PROGRESS = {
     "step": ("workload_step", "The last training step that the log shows."),
     "loss": ("workload_loss", "The last training loss that the log shows."),
