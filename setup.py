@@ -15,13 +15,17 @@ def extension(module: str, *kernels: str) -> Extension:
         [f"src/{module.replace('.', '/')}.pyx", *(f"{NATIVE}/{kernel}.c" for kernel in kernels)],
         include_dirs=[NATIVE],
         depends=sorted(glob(f"{NATIVE}/*.h")),
-        # No -march: AVX2 is chosen at run time, so one build serves every node.
+        # No -march: kernels are chosen at run time, so one build serves every node.
         extra_compile_args=["-O3", "-g0"],
     )
 
 
 EXTENSIONS = [
-    extension("logwatch._match", "plan", "scan"),
+    extension(
+        "logwatch._match",
+        *("automaton", "build", "grams", "windows", "keys", "scan", "search", "sweep"),
+        *("kernels", "kernels_neon", "kernels_x86"),
+    ),
     extension("logwatch.decode._decode", "text", "framing"),
     extension("logwatch.match._classify"),
     extension("logwatch.match._select"),

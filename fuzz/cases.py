@@ -9,13 +9,13 @@ from pathlib import Path
 from logwatch import _match
 from logwatch.decode._decode import READ_BYTES, Decoder
 from logwatch.diagnose import Diagnoser, Settings
-from logwatch.match.plan import make_plan
 from logwatch.model.batch import Origin
 from logwatch.model.clock import Moment
 from logwatch.parse.signals import selection_for
 from logwatch.pipeline import Stream, Workspace, compile_classifier
 from logwatch.rulebook import load_rulebook
 from logwatch.state.diagnosis import StoredDiagnosis
+from tests.match.finders import finders, with_long_lines
 from tests.support.framing import cri, docker
 from tests.support.patterns import random_case, reference
 
@@ -43,9 +43,11 @@ def mutate(rng: random.Random, data: bytes) -> bytes:
 
 def fuzz_matcher(rng: random.Random) -> None:
     patterns, block = random_case(rng, rng.randint(1, 6), rng.randrange(60))
-    plan, expected = make_plan(patterns), reference(patterns, block)
+    block = with_long_lines(rng, block) if rng.random() < 0.3 else block
+    expected = reference(patterns, block)
     for kernel in _match.KERNELS:
-        assert _match.Finder(plan, kernel).find(block) == expected, patterns
+        for finder in finders(rng, patterns, kernel):
+            assert finder.find(block) == expected, patterns
 
 
 def fuzz_pipeline(rng: random.Random) -> None:

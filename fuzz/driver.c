@@ -1,5 +1,5 @@
 /* Runs the C kernels on one case from standard input, with no Python, so that they can be tried on another processor.
-   It prints each candidate, then the line counts and a hash of the stripped text. tests/match/test_arm.py feeds it. */
+   It prints each candidate, the line counts and the stripped text. tests/match/test_other_processors.py feeds it. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -20,22 +20,53 @@ static void print_text(const uint8_t *text, size_t size) {
     printf("\n");
 }
 
+static void read_automaton(lw_branch *branch) {
+    size_t size;
+    const uint32_t *numbers = section(&size);
+    lw_program program = {.entry = (int)numbers[1], .exact = (int)numbers[2], .most_others = numbers[3]};
+    program.instructions = section(&size);
+    program.instruction_count = size / sizeof *program.instructions;
+    program.sets = section(&size);
+    program.set_count = size / sizeof *program.sets;
+    program.repeated = section(&size);
+    branch->pattern = numbers[0];
+    if (program.instruction_count && (branch->automaton = lw_automaton_build(&program)))
+        branch->paired = lw_automaton_pair(branch->automaton);
+}
+
+static void read_filter(lw_filter *filter, lw_recipe *recipe) {
+    size_t size;
+    const uint32_t *numbers = section(&size);
+    filter->unicode_case = (int)numbers[0], filter->branch_count = numbers[1];
+    filter->branches = calloc(filter->branch_count, sizeof *filter->branches);
+    for (size_t i = 0; i < filter->branch_count; i++) read_automaton(&filter->branches[i]);
+    filter->literals = section(&size);
+    filter->literal_count = size / sizeof *filter->literals;
+    filter->users = section(&size);
+    filter->unfiltered = section(&size);
+    filter->unfiltered_count = size / sizeof *filter->unfiltered;
+    recipe->symbols = section(&size);
+    recipe->symbol_count = size / sizeof *recipe->symbols;
+    recipe->sets = section(&size);
+    recipe->set_count = size / sizeof *recipe->sets;
+    recipe->byte_chances = section(&size);
+}
+
 int main(void) {
-    static float common[1 << LW_COMMON_BITS];
-    size_t size, unused;
-    const int *options = section(&unused);
-    lw_filter filter = {.common = common, .stride = options[0], .unicode_case = options[1], .every_line = options[2]};
-    filter.sets = section(&unused);
-    filter.symbols = section(&unused);
-    filter.literals = section(&size);
-    filter.literal_count = size / sizeof(lw_literal);
-    filter.clues = section(&unused);
+    static lw_sample sample;
+    lw_filter filter = {.kernel = lw_usable_kernel(0)};
+    lw_recipe recipe = {.sample = &sample};
+    read_filter(&filter, &recipe);
+    size_t size;
     uint8_t *text = section(&size);
+    lw_sample_take(&sample, text, size);
 
     lw_candidates found = {0};
-    if (lw_filter_build(&filter) || lw_filter_scan(&filter, text, size, &found)) return 1;
-    for (size_t i = 0; i < found.count; i++)
-        printf("candidate %zu %zu %u\n", found.items[i].start, found.items[i].end, found.items[i].pattern);
+    lw_effort effort;
+    if (lw_filter_build(&filter, &recipe) || lw_filter_scan(&filter, text, 0, size, &found, &effort)) return 1;
+    printf("kernel %s\nstride %d\n", filter.kernel->name, filter.grams.stride);
+    for (const lw_candidate *each = found.items; each < found.items + found.count; each++)
+        printf("%s %zu %zu %u\n", each->certain ? "certain" : "possible", each->start, each->end, each->pattern);
 
     lw_count count = {0};
     int dirty = lw_survey(text, size, &count, NULL, 0);

@@ -1,13 +1,17 @@
 import pytest
 
 from logwatch import Matcher
-from logwatch.match.literals import Alphabet, cost, require
+from logwatch.match.literals import cost
+from logwatch.match.plan import make_plan
 
 
 def literals(pattern):
-    """Each required literal, with ? for a set of bytes."""
-    runs = require(pattern, Alphabet()).runs
-    return sorted("".join(symbol if ord(symbol) < 256 else "?" for symbol in run.symbols) for run in runs)
+    """For each part that is looked for at first, its literals, with ? for a set of bytes."""
+    return [
+        sorted("".join(symbol if ord(symbol) < 256 else "?" for symbol in run.symbols) for run in sign.runs)
+        for requirement in make_plan([pattern]).requirements
+        for sign in requirement.signs
+    ]
 
 
 @pytest.mark.parametrize(
@@ -23,19 +27,20 @@ def literals(pattern):
     ],
 )
 def test_required_literals(pattern, expected):
-    assert literals(pattern) == expected
+    assert literals(pattern) == [expected]
 
 
 @pytest.mark.parametrize(
     ("pattern", "expected"),
     [
-        ("CUDA (error|failure)", ()),
-        ("Error: .+ (NCCL|Gloo)", (" Gloo", " NCCL")),
-        ("Error: .+ (NCCL|rendezvous failed)", (" NCCL", " rendezvous failed")),
+        ("Error: .*(NCCL|Gloo)", [["Error: "]]),
+        ("Error: .*(timed out|refused)", [["Error: "], ["refused", "timed out"]]),
+        ("Error: .*the rendezvous has failed", [["the rendezvous has failed"]]),
+        ("Error: (no peer.*is reachable|refused)", [["Error: refused"], ["Error: no peer"], ["is reachable"]]),
     ],
 )
-def test_clues(pattern, expected):
-    assert {run.clues for run in require(pattern, Alphabet()).runs} == {expected}
+def test_the_parts_that_are_looked_for(pattern, expected):
+    assert literals(pattern) == expected
 
 
 @pytest.mark.parametrize(
@@ -45,6 +50,8 @@ def test_clues(pattern, expected):
         (r"loss:\s*nan", "fast"),
         ("|".join(f"error number {n}" for n in range(500)), "fast"),
         ("Xid", "short"),
+        (r"\bE\d{4}\b", "short"),
+        (r"[A-Z]{3}-\d+ \w+ed", "short"),
         ("out of memory|OOM", "short"),
         (r"\w+\s\w+", "slow"),
         ("out of memory|", "slow"),

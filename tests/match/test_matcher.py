@@ -1,4 +1,8 @@
+import os
 import random
+import subprocess
+import sys
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from types import SimpleNamespace
@@ -9,6 +13,7 @@ from logwatch import Matcher
 from logwatch._match import KERNELS, Finder
 from logwatch.match.literals import cost
 from logwatch.match.plan import make_plan
+from tests.match.finders import FILLERS, finders, with_long_lines
 from tests.support.patterns import line_spans, random_case, reference
 
 pytestmark = pytest.mark.parametrize("kernel", KERNELS)
@@ -40,35 +45,67 @@ CASES = {
     "NUL is a byte like any other": ([r"CUDA\0error"], b"\0CUDA\0error", [(0, 11, 0)]),
     "quoting": ([r"\Q[rank0]: a.b\E"], b"[rank0]: axb\n[rank0]: a.b", [(13, 25, 0)]),
     "no literal": ([r"^\d+$"], b"12\nx\n3", [(0, 2, 0), (5, 6, 0)]),
+    "parts must come in order": (
+        ["first part.*second part"],
+        b"second part first part\nsecond part\nfirst part second part",
+        [(35, 57, 0)],
+    ),
+    "parts may not overlap": (["out of memory.*memory fault"], b"out of memory fault", []),
+    "a gap may need a character": (
+        ["no memory.+left here"],
+        "no memoryleft here\nno memoryéleft here".encode(),
+        [(19, 39, 0)],
+    ),
+    "a gap may refuse a character": (["no memory[^é]*left here"], "no memory é left here".encode(), []),
+    "a gap within a choice": (["Error: (NCCL|peer.*lost)"], b"Error: peer\nError: peer 3 lost", [(12, 30, 0)]),
+    "more gaps than are tracked": (
+        [".*".join("abcdefghijklmnopqrst")],
+        b"abcdefghijklmnopqrst\nabcdefghijklmnopqrts",
+        [(0, 20, 0)],
+    ),
+    "an automaton too large to build": ([r"a[ab]{20}c"], b"a" + b"b" * 20 + b"c\n" + b"b" * 21 + b"c", [(0, 22, 0)]),
+    "a line break in the text of a pattern": (["CUDA error\nand more text"], b"CUDA error\nand more text", []),
     "empty block": ([""], b"", []),
     "no patterns": ([], b"CUDA error\n", []),
 }
 
 
-def finder(patterns, kernel):
-    return Finder(make_plan(patterns), kernel)
+def finder(patterns, kernel, patience=1):
+    return Finder(make_plan(patterns), kernel, patience)
+
+
+def spying_finder(patterns, kernel, patience=1):
+    """Also returns the list to which each line that reaches RE2 is added."""
+    plan, asked = make_plan(patterns), []
+    spies = [
+        SimpleNamespace(contains=lambda line, regex=regex: asked.append(line) or regex.contains(line))
+        for regex in plan.regexes
+    ]
+    return Finder(replace(plan, regexes=spies), kernel, patience), asked
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_case(kernel, name):
     patterns, block, expected = CASES[name]
-    assert finder(patterns, kernel).find(block) == expected
+    for seed in range(4):
+        for each in finders(random.Random(seed), patterns, kernel):
+            assert each.find(block) == expected
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_random_patterns_equal_the_reference(kernel, seed):
-    rng = random.Random(seed)
-    matches = {"fast": 0, "short": 0, "slow": 0}
-    for _ in range(40):
-        patterns, block = random_case(rng, pattern_count=10, line_count=120)
-        assert finder(patterns, kernel).find(block) == reference(patterns, block), patterns
-        # One short literal changes the stride for all, so each kind is also tried alone.
-        for kind in matches:
-            alike = [pattern for pattern in patterns if cost(pattern) == kind]
-            expected = reference(alike, block)
-            assert finder(alike, kernel).find(block) == expected, alike
-            matches[kind] += len(expected)
-    assert min(matches.values()) > 50
+    rng, matches, strides = random.Random(seed), Counter(), set()
+    for _ in range(30):
+        patterns, block = random_case(rng, pattern_count=rng.choice([1, 3, 10]), line_count=120)
+        block = with_long_lines(rng, block) if rng.random() < 0.3 else block
+        expected = reference(patterns, block)
+        for each in finders(rng, patterns, kernel):
+            assert each.find(block) == expected, patterns
+            strides.add(each.stride)
+        costs = list(map(cost, patterns))
+        matches.update(costs[index] for _, _, index in expected)
+    assert min(matches[kind] for kind in ("fast", "short", "slow")) > 20
+    assert strides == {0, 2, 4, 8}
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -80,23 +117,65 @@ def test_every_split_between_lines_gives_the_same_matches(kernel, seed):
         assert matcher.find(block[:split]) + second == expected
 
 
-@pytest.mark.parametrize("literal", ["Xid", "SIGSEGV", "out of memory", "\u212ailled", "bu\u017f error"])
-def test_a_literal_is_found_at_every_offset_from_either_end(kernel, literal):
-    matcher = finder([literal if literal.isascii() else f"(?i){literal.casefold()}"], kernel)
-    for before in [*range(70), *range(2020, 2070)]:
-        for after in (0, 1, 2, 3, 7, 8, 9, 40):
+@pytest.mark.parametrize("fillers", FILLERS, ids=["alone", "short", "medium", "long"])
+@pytest.mark.parametrize(
+    "literal", ["Xid", "SIGSEGV", "bus errors", "out of memory", "no memory " * 12, "\u212ailled", "bu\u017f error"]
+)
+def test_a_literal_is_found_at_every_offset_from_either_end(kernel, literal, fillers):
+    matcher = finder([literal if literal.isascii() else f"(?i){literal.casefold()}", *fillers], kernel)
+    for before in [*range(140), *range(3840, 4110)]:
+        for after in (0, 1, 2, 3, 7, 8, 9, 300):
             block = b"." * before + literal.encode() + b"." * after
             assert matcher.find(block) == [(0, len(block), 0)]
 
 
-def test_a_line_without_a_clue_never_reaches_re2(kernel):
-    plan, asked = make_plan(["Error: .*(NCCL|(?i:gloo))"]), []
-    spy = SimpleNamespace(contains=lambda line: asked.append(line) or True)
-    # Enough lines for the stamps that mark a line's trigrams to come round again.
-    with_clues = ["Error: in NCCL", "Error: GLOO failed", "Error: " + "x" * 5000 + "NCCL"]
-    lines = [with_clues[0], *["ValueError: bad key"] * 600, *with_clues[1:]]
-    Finder(replace(plan, regexes=[spy]), kernel).find("\n".join(lines).encode())
-    assert asked == with_clues
+def test_parts_stay_in_order_across_chunks(kernel):
+    """The long literal is found by a gram near its end, which may lie in a later chunk than the start of it."""
+    first = "a" * 70 + " distinctive"
+    matcher = finder([f"{first}.*second literal", *FILLERS[2]], kernel)
+    for before in range(3840, 4110):
+        block = b"." * before + first.encode() + b"second literal"
+        assert matcher.find(block) == [(0, len(block), 0)]
+
+
+def test_fixed_text_never_reaches_re2(kernel):
+    matcher, asked = spying_finder(["(?i)CUDA (error|failure)", "ValueError: .*bad checkpoint"], kernel)
+    lines = [b"cuda error", b"ValueError: bad key", b"bad checkpoint, ValueError: ", b"ValueError: a bad checkpoint"]
+    assert [index for _, _, index in matcher.find(b"\n".join(lines))] == [0, 1]
+    assert asked == []
+
+
+@pytest.mark.parametrize("pattern", [r"loss: \d+\.\d+e", r"\bE\d{4}\b", r"^\w+ \d+$", r"step.*\w\s\s\w"])
+def test_healthy_lines_soon_stop_reaching_re2(kernel, pattern):
+    matcher, asked = spying_finder([pattern], kernel)
+    block = b"".join(b"step %d loss: 2.%d lr 3E%d\n" % (step, step, step) for step in range(10_000))
+    assert matcher.find(block) == []
+    asked.clear()
+    assert matcher.find(block) == asked == []
+
+
+def test_a_pattern_with_no_literal_sends_no_line_to_the_others(kernel):
+    matcher, asked = spying_finder([r"CUDA error: \w+", r"^\pL+$"], kernel)
+    assert matcher.find("é\n1 é\n".encode()) == [(0, 2, 1)]
+    assert asked == ["é", "1 é"]
+
+
+@pytest.mark.parametrize(("line", "rare"), [("iteration %d of many", "took"), ("%d: took 3 ms", "iteration")])
+def test_it_comes_to_look_for_the_part_that_the_text_lacks(kernel, line, rare):
+    adapters = []
+    plan = make_plan([r"iteration.*took"])
+    watched = SimpleNamespace(**vars(plan), adapter=lambda wait: adapters.append(plan.adapter(wait)) or adapters[0])
+    matcher = Finder(watched, kernel)
+    block = "".join(line % step + "\n" for step in range(40_000)).encode()
+    for _ in range(20):
+        assert matcher.find(block) == []
+    assert [run.symbols for sign in adapters[0].chosen[0].signs for run in sign.runs] == [rare]
+
+
+def test_a_block_is_scanned_in_parts_with_the_same_matches(kernel):
+    block = b"step 1 loss 2.5\r\nE1234 CUDA error\r" * 70_000
+    expected = [(start, start + 16, index) for start in range(17, len(block), 34) for index in (0, 1)]
+    assert finder([r"\bE\d{4}\b", "CUDA error$"], kernel).find(block) == expected
 
 
 def test_thousands_of_patterns(kernel):
@@ -104,11 +183,21 @@ def test_thousands_of_patterns(kernel):
     assert finder(patterns, kernel).find(b"fault code 2999x1\nfault code 17xy\n") == [(0, 17, 2999)]
 
 
-def test_threads_share_a_matcher(kernel):
-    matcher = finder(["CUDA error"], kernel)
-    blocks = [b"healthy\n" * (5000 + number) + b"CUDA error\n" for number in range(40)]
+@pytest.mark.parametrize("patience", [0, 1])
+def test_threads_share_a_matcher_while_it_adapts(kernel, patience):
+    patterns, block = random_case(random.Random(3), pattern_count=12, line_count=900)
+    blocks = [block[start:] for start, _ in line_spans(block)[:24]]
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(matcher.find, blocks)) == [[(len(block) - 11, len(block) - 1, 0)] for block in blocks]
+        found = list(pool.map(finder(patterns, kernel, patience).find, blocks))
+    assert found == [reference(patterns, each) for each in blocks]
+
+
+@pytest.mark.parametrize("known", [True, False])
+def test_the_environment_chooses_the_kernel(kernel, known):
+    command = [sys.executable, "-c", "from logwatch._match import KERNELS; print(KERNELS[0], end='')"]
+    environment = os.environ | {"LOGWATCH_KERNEL": kernel if known else "mmx"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    assert (done.stdout, "is ignored" in done.stderr) == (kernel if known else KERNELS[0], not known)
 
 
 def test_public_matcher_agrees_on_any_bytes_like_block(kernel):

@@ -78,6 +78,14 @@ def test_a_slow_pattern_warns_and_still_matches(rules):
     done = rules("test", "site.yaml", site=site)
     assert done.returncode == 0
     assert done.stdout.startswith("warning: site.yaml:1: rule 'my.rule': slow pattern")
+    assert "put a word that the message always holds" in done.stdout
+
+
+def test_a_short_word_or_a_fixed_shape_draws_no_warning(rules):
+    site = r"rules: [{id: my.rule, category: storage, pattern: ['OOM', '\bE\d{4}\b'], examples: {match: E1234}}]"
+    done = rules("test", "site.yaml", site=site)
+    assert done.returncode == 0
+    assert "slow pattern" not in done.stdout
 
 
 @pytest.mark.parametrize(

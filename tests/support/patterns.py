@@ -34,6 +34,8 @@ CLASSES = {
     "[]x]": "]x",
     "[^ ]": "xé\udcfe",
     r"[^\W]": "aK",
+    "[Ee]": "Ee",
+    "[^[:^ascii:]]": "a ",
     r"[^\x00-\x7f]": "é\u212a",
     r"[\d.-]": "1.-",
     "[[:upper:]]": "AZ",
@@ -63,6 +65,7 @@ REPEATS = {
     "{2,}": (2, 5),
     "+?": (1, 3),
 }
+GAPS = [".*", ".*", ".*", ".*?", ".+", ".{2,}", ".{0,12}", r"[^\n]*", "[^é]*", "[^:]*"]
 NOISE = ["\n", "\r", "\r\n", " ", "x", "_", "\0", "\udcc3", "\u017f", "\u212a", "0.25 "]
 
 
@@ -72,8 +75,8 @@ def _item(rng, depth):
     if roll < 0.5:
         word = "".join(rng.choices(WORDS, k=rng.randint(1, 3)))
         return (rf"\Q{word}\E" if rng.random() < 0.1 else word), lambda: word
-    if roll < 0.55:
-        return ".*", lambda: "".join(rng.choices(WORDS, k=rng.randrange(3)))
+    if roll < 0.57:
+        return rng.choice(GAPS), lambda: "".join(rng.choices(WORDS, k=rng.randrange(3)))
     if roll < 0.68:
         source = rng.choice(list(CLASSES))
         if source != "{" and rng.random() < 0.5:

@@ -1,237 +1,169 @@
-"""Derives the literals of which every line that a pattern matches must hold one.
+"""Derives the literals of which every match of a branch must hold one, for one or more of the branch's parts."""
 
-A pattern is spelled out as *shapes*: strings of symbols with gaps, such that every match fits at least one shape.
-`loss:\\s*nan` has the shapes `loss:nan`, `loss:␣nan` and `loss:␣␣…␣␣nan`. Each shape then gives its best run.
-A symbol below 256 is that byte; the others stand for byte sets, so `\\d` costs no expansion here.
-Where shapes have runs to spare, those become *clues*, of which a matching line holds one besides its literal.
-"""
-
-from collections.abc import Collection
-from functools import cache
-from itertools import product
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from logwatch._match import widest_stride
-from logwatch.match.syntax import (
-    ANY_BYTE,
-    NON_ASCII,
-    WORD,
-    Boundary,
-    Node,
-    OneOf,
-    Repeat,
-    Text,
-    byte_set,
-    fold_case,
-    parse,
-)
+from logwatch._match import UNBOUNDED
+from logwatch.match.estimates import COST_OF_SHORT_LITERALS, NO_LITERAL_COST, literal_cost
+from logwatch.match.shapes import MAX_SHAPES, MAX_SYMBOLS, Alphabet, Run, Speller, spell_text
+from logwatch.match.syntax import ANYTHING, Branch, Choice, Node, OneOf, Repeat, Text, cut_at_gaps, parse
 from logwatch.support.regex import compile_pattern, normalise
 
-MAX_SHAPES = 32
-"""Of a product; a plain alternation keeps all its branches."""
-MAX_SYMBOLS = 96
-MAX_SETS = 4096
-MAX_CLUES = 96
-AMPLE_WEIGHT = 24.0
-"""A run this specific needs no help from its neighbours."""
-
-_GAP, _START, _END, _WORD_EDGE = "\ue000", "\ue001", "\ue002", "\ue003"
-_MARKS = {"start": _START, "end": _END, "word": _WORD_EDGE, "other": ""}
-_NO_MARKS = dict.fromkeys(map(ord, (_START, _END, _WORD_EDGE)))
-_LINE_BREAKS = byte_set("\r\n")
+RARE_WEIGHT = 16.0
+"""Runs this specific are seldom printed unless their pattern matches, so no other part need be looked for at first."""
 
 
-class Run(NamedTuple):
-    symbols: str
-    lead: bool
-    """The first symbol is the byte before the match."""
-    clues: tuple[str, ...] = ()
+class Sign(NamedTuple):
+    """Every match of one part of a branch holds one of the runs."""
+
+    part: int
+    runs: tuple[Run, ...]
+    reach: int
+    """The part's match starts at most this many bytes before its run."""
+    decisive: bool
+    """Wherever a run is found, the part matches, and the next part may start right after it."""
+    cost: float
+    """A first guess, in cycles for each byte of text."""
+
+    @property
+    def is_short(self) -> bool:
+        return any(run.stride < 4 for run in self.runs)
 
 
 class Requirement(NamedTuple):
-    runs: list[Run]
-    stride: int
-    """The widest at which all the runs can be found, or 0 if the pattern must be tried on every line."""
-    caseless: bool
+    """A matching line shows all the signs, in order. If there are none, the branch is tried on all of the text."""
+
+    signs: tuple[Sign, ...]
+    last_part: int
+
+    @property
+    def cost(self) -> float:
+        return sum(sign.cost for sign in self.signs) if self.signs else NO_LITERAL_COST
+
+    @property
+    def is_short(self) -> bool:
+        return any(sign.is_short for sign in self.signs)
 
 
-class Alphabet:
-    """The byte sets of one matcher, and how much each symbol narrows a search."""
-
-    def __init__(self) -> None:
-        self._members = {chr(byte): 1 << byte for byte in range(256)}
-        self._symbols = {members: symbol for symbol, members in self._members.items()}
-        self.weights = {symbol: 0.5 if symbol in " 0123456789" else 1.0 for symbol in self._members}
-        self.weights.update(dict.fromkeys((_START, _END, _WORD_EDGE), 0.3))
-        self.packed = b""
-        self.caseless = {byte: self.symbol(fold_case(1 << byte)) for byte in range(128) if chr(byte).isalpha()}
-
-    def symbol(self, members: int) -> str:
-        if members not in self._symbols:
-            if len(self._symbols) >= MAX_SETS and members != ANY_BYTE:
-                return self.symbol(ANY_BYTE)
-            symbol = self._symbols[members] = chr(len(self._symbols))
-            self._members[symbol] = members
-            size = members.bit_count()
-            self.weights[symbol] = 1.0 if size <= 2 else 0.5 if size <= 6 else 0.2 if size <= 16 else 0.02
-            self.packed += members.to_bytes(32, "little")
-        return self._symbols[members]
-
-    def is_word(self, symbol: str) -> bool:
-        return not self._members[symbol] & ~WORD
+NO_REQUIREMENT = Requirement((), 0)
 
 
-def _join(parts: list[list[str]]) -> list[str]:
-    return list(dict.fromkeys(map("".join, product(*parts))))
-
-
-class _Speller:
-    def __init__(self, alphabet: Alphabet) -> None:
-        self._alphabet = alphabet
-        self.weight = cache(self._weigh)
-
-    def _weigh(self, run: str) -> float:
-        # Healthy logs name no exception, so `TypeError: ` is rarer than its length suggests.
-        return sum(map(self._alphabet.weights.__getitem__, run)) + 3 * ("Error" in run)
-
-    def best_run(self, shape: str) -> str:
-        inner = shape.strip(_GAP)
-        return max(inner.split(_GAP), key=self.weight) if _GAP in inner else inner
-
-    def shapes(self, node: Node) -> list[str]:
-        if isinstance(node, Text):
-            spelled = node.text.encode().decode("latin-1")
-            return [spelled.translate(self._alphabet.caseless) if node.caseless else spelled]
-        if isinstance(node, OneOf):
-            symbol = self._alphabet.symbol(node.members & ~_LINE_BREAKS)
-            # Of a character that may be several bytes long, we know the first byte and the last.
-            return [symbol, symbol + _GAP + symbol] if node.members & NON_ASCII else [symbol]
-        if isinstance(node, Boundary):
-            return [_MARKS[node.kind]]
-        if isinstance(node, Repeat):
-            return self._repeat(node)
-        return list(dict.fromkeys(shape for branch in node.branches for shape in self.sequence(branch)))
-
-    def _repeat(self, node: Repeat) -> list[str]:
-        once = self.shapes(node.item)
-        if node.most == 0:
-            return [""]
-        shapes = [""] if node.least == 0 else []
-        least = max(node.least, 1)
-        if len(once) > 1:
-            if least == 1 and node.most == 1:
-                return shapes + once
-            if isinstance(node.item, OneOf):
-                return [_GAP]
-            return shapes + [shape + _GAP for shape in once]
-        if least * len(once[0]) > MAX_SYMBOLS:
-            return [*shapes, once[0] * (MAX_SYMBOLS // len(once[0]) or 1) + _GAP]
-        shapes.append(once[0] * least)
-        if node.most is None or node.most > least:
-            longer = once[0] * (least + 1)
-            shapes.append(longer if node.most == least + 1 else longer + _GAP + longer)
-        return shapes
-
-    def sequence(self, items: list[Node]) -> list[str]:
-        return self.spellings(items)[0]
-
-    def spellings(self, items: list[Node]) -> list[list[str]]:
-        """Lists of shapes, the most telling first. A match fits a shape in each of them."""
-        parts: list[list[str]] = []
-        for item in items:
-            shapes = self.shapes(item)
-            if parts and len(shapes) == len(parts[-1]) == 1:
-                parts[-1] = [parts[-1][0] + shapes[0]]
-            else:
-                parts.append(shapes)
-        if len(parts) <= 1:
-            return parts or [[""]]
-        fixed = max((self.best_run(shapes[0]) for shapes in parts if len(shapes) == 1), key=self.weight, default="")
-        if self.weight(fixed) >= AMPLE_WEIGHT:
-            return [[_GAP + fixed + _GAP]]
-        products = self._widest_products(parts)
-        return products if len(products) == 1 else sorted(products, key=self._merit, reverse=True)
-
-    def _widest_products(self, parts: list[list[str]]) -> list[list[str]]:
-        """Spell out each longest stretch of parts whose product is small enough."""
-        products, reached = [], 0
-        for first in range(len(parts)):
-            last, count = first + 1, len(parts[first])
-            while last < len(parts) and (count * len(parts[last]) <= MAX_SHAPES or 1 in (count, len(parts[last]))):
-                count *= len(parts[last])
-                last += 1
-            if last > reached:
-                before, after = [_GAP] if first else [""], [_GAP] if last < len(parts) else [""]
-                products.append(_join([before, *parts[first:last], after]))
-                reached = last
-        return products
-
-    def _merit(self, shapes: list[str]) -> tuple[float, int]:
-        return min(min(self.weight(self.best_run(shape)) for shape in shapes), AMPLE_WEIGHT), -len(shapes)
-
-    def clues(self, spellings: list[list[str]], literals: Collection[str]) -> tuple[str, ...]:
-        """A run from each shape of one spelling, chosen to say the most that `literals` do not."""
-
-        def news(run: str) -> tuple[bool, float]:
-            return run not in literals, self.weight(run)
-
-        if len(spellings) == 1 and not any(_GAP in shape.strip(_GAP) for shape in spellings[0]):
-            return ()
-        choices = [{max(shape.strip(_GAP).split(_GAP), key=news) for shape in shapes} for shapes in spellings]
-        usable = (runs for runs in choices if len(runs) <= MAX_CLUES and not runs.issuperset(literals))
-        best = max(usable, key=lambda runs: min(map(news, runs)), default=())
-        return tuple(sorted(run.translate(_NO_MARKS)[:MAX_SYMBOLS] for run in best))
-
-    def finish(self, marked: str, clues: tuple[str, ...]) -> Run:
-        """Turn a boundary at either end into the byte that must stand there."""
-        core = marked.translate(_NO_MARKS)
-        if not core or len(core) > MAX_SYMBOLS:
-            return Run(core[:MAX_SYMBOLS], False, clues)
-        before, after = self._edge(marked[0], _START, core[0]), self._edge(marked[-1], _END, core[-1])
-        return Run(before + core + after, bool(before), clues)
-
-    def _edge(self, mark: str, line_mark: str, neighbour: str) -> str:
-        if mark == line_mark:
-            return self._alphabet.symbol(_LINE_BREAKS)
-        if mark == _WORD_EDGE and self._alphabet.is_word(neighbour):
-            return self._alphabet.symbol(ANY_BYTE ^ WORD)
-        return ""
-
-
-def _drop_implied(runs: list[Run]) -> list[Run]:
-    """A run that holds a shorter one adds nothing."""
+def _drop_implied(runs: list[Run]) -> tuple[tuple[Run, ...], int]:
+    """A run that holds a shorter one adds nothing. Return the others, and how far into a dropped run one can lie."""
     if not 1 < len(runs) <= 4 * MAX_SHAPES:
-        return runs
+        return tuple(dict.fromkeys(runs)), 0
     kept: list[Run] = []
+    farthest = 0
     for run in sorted(runs, key=lambda run: len(run.symbols)):
-        if not any(shorter.symbols in run.symbols and shorter.lead == run.lead for shorter in kept):
+        for shorter in kept:
+            if shorter.symbols in run.symbols and shorter.lead == run.lead:
+                farthest = max(farthest, run.symbols.index(shorter.symbols))
+                break
+        else:
             kept.append(run)
-    return kept
+    return tuple(kept), farthest
 
 
-def require(pattern: str, alphabet: Alphabet) -> Requirement:
-    """`pattern` must be one that `compile_pattern` accepts."""
-    tree, caseless = parse(normalise(pattern))
-    speller, stride = _Speller(alphabet), 4
-    runs: list[Run] = []
-    for branch in tree.branches:
-        if len(branch) == 1 and isinstance(branch[0], Text) and len(branch[0].text) >= 8:  # most are just this
-            runs.append(Run(speller.shapes(branch[0])[0][:MAX_SYMBOLS], False))
-            continue
-        try:
-            spellings = speller.spellings(branch)
-        except RecursionError:
-            return Requirement([], 0, caseless)
-        literals = dict.fromkeys(map(speller.best_run, spellings[0]))
-        clues = speller.clues(spellings, literals)
-        for run in _drop_implied([speller.finish(literal, clues) for literal in literals]):
-            runs.append(run)
-            stride = min(stride, widest_stride(alphabet.packed, run.symbols))
-    return Requirement(list(dict.fromkeys(runs)), stride, caseless)
+def _is_plain(node: Node) -> bool:
+    """Whether it is only fixed text and choices of it, which the native code compares exactly."""
+    if isinstance(node, Text):
+        return node.text.isprintable()
+    if isinstance(node, OneOf):
+        return node.is_one_letter
+    if isinstance(node, Repeat):
+        return node.most == 1 and _is_plain(node.item)
+    return isinstance(node, Choice) and all(_is_plain(item) for branch in node.branches for item in branch)
+
+
+def _stretches(part: Branch) -> Iterator[tuple[bool, Branch]]:
+    """The whole part, then what lies between one repeat and the next, each with whether it starts the part."""
+    yield True, part
+    cuts = {
+        place: item._replace(most=item.least)
+        for place, item in enumerate(part)
+        if isinstance(item, Repeat) and item.most not in (1, item.least)
+    }
+    fewest = [cuts.get(place, item) for place, item in enumerate(part)]
+    for first, last in pairwise([-1, *cuts, len(part)] if cuts else []):
+        yield first < 0, fewest[max(first, 0) : last + 1]
+
+
+class _SignFinder:
+    def __init__(self, branch: Branch, alphabet: Alphabet) -> None:
+        self._speller = Speller(alphabet)
+        self._parts, self._gaps = cut_at_gaps(branch)
+
+    def likeliest(self) -> list[Sign]:
+        """At most one for each part."""
+        signs = []
+        with suppress(RecursionError):
+            for part, items in enumerate(self._parts):
+                signs += self._sign(part, self._speller.sequence(items), True, all(map(_is_plain, items)))
+        return signs
+
+    def others(self) -> list[Sign]:
+        signs = []
+        with suppress(RecursionError):
+            for part, items in enumerate(self._parts):
+                for starts_part, stretch in _stretches(items):
+                    for shapes in self._speller.spellings(stretch):
+                        signs += self._sign(part, shapes, starts_part, False)
+        return signs
+
+    def require(self, *signs: Sign) -> Requirement:
+        return Requirement(signs, len(self._gaps)) if signs else NO_REQUIREMENT
+
+    def is_rare(self, sign: Sign) -> bool:
+        return all(self._speller.weight(run.symbols) >= RARE_WEIGHT for run in sign.runs)
+
+    def _sign(self, part: int, shapes: list[str], starts_part: bool, plain: bool) -> list[Sign]:
+        """The list is empty if some shape has no run."""
+        marked = list(map(self._speller.best_run, shapes))
+        runs, reach = _drop_implied([self._speller.finish(run) for run in dict.fromkeys(marked)])
+        if not all(run.symbols for run in runs):
+            return []
+        if not (starts_part and all(map(str.startswith, shapes, marked))):
+            reach = UNBOUNDED
+        decisive = plain and marked == shapes and max(map(len, shapes)) <= MAX_SYMBOLS
+        if part < len(self._gaps):  # the next part needs to know where this one first ends
+            decisive &= len(shapes) == 1 and self._gaps[part] == ANYTHING
+        cost = sum(literal_cost(self._speller.weight(run.symbols), run.stride) for run in runs)
+        return [Sign(part, runs, reach, decisive, cost)]
+
+
+def requirements(branch: Branch, alphabet: Alphabet) -> list[Requirement]:
+    """The different ways to look for a branch. Any one of them finds every match."""
+    finder = _SignFinder(branch, alphabet)
+    likeliest = finder.likeliest()
+    alone = {(sign.part, sign.runs): finder.require(sign) for sign in (*finder.others(), *likeliest)}
+    together = finder.require(*likeliest), finder.require(*(sign for sign in likeliest if not sign.is_short))
+    return list(dict.fromkeys([NO_REQUIREMENT, *alone.values(), *together]))
+
+
+def _cost_alone(choice: Sign | Requirement) -> float:
+    return choice.cost + COST_OF_SHORT_LITERALS * choice.is_short
+
+
+def first_requirement(branch: Branch, alphabet: Alphabet) -> Requirement:
+    """The best guess before any text has been seen. It runs at start-up, so it takes the first that is good enough."""
+    if len(branch) == 1 and isinstance(text := branch[0], Text) and len(text.text) >= 12:  # most are just this
+        symbols = spell_text(text, alphabet)
+        decisive = len(symbols) <= MAX_SYMBOLS and _is_plain(text)
+        run = Run(symbols[:MAX_SYMBOLS], False, 8)
+        return Requirement((Sign(0, (run,), 0, decisive, literal_cost(len(run.symbols), run.stride)),), 0)
+    finder = _SignFinder(branch, alphabet)
+    cheap = [sign for sign in finder.likeliest() if _cost_alone(sign) < COST_OF_SHORT_LITERALS]
+    if not cheap:
+        return min(requirements(branch, alphabet), key=_cost_alone)
+    rare = list(filter(finder.is_rare, cheap)) if len(cheap) > 1 else []
+    return finder.require(min(rare, key=_cost_alone)) if rare else finder.require(*cheap)
 
 
 def cost(pattern: str) -> Literal["fast", "short", "slow"]:
-    """`short` makes the whole scan probe twice as often; `slow` runs RE2 on every line."""
+    """`short` needs the pass for short literals, which all patterns share. `slow` needs a pass of its own."""
     compile_pattern(pattern)
-    stride = require(pattern, Alphabet()).stride
-    return "fast" if stride == 4 else "short" if stride == 2 else "slow"
+    alphabet = Alphabet()
+    chosen = [first_requirement(branch, alphabet) for branch in parse(normalise(pattern))[0]]
+    return "slow" if NO_REQUIREMENT in chosen else "short" if any(each.is_short for each in chosen) else "fast"

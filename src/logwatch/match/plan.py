@@ -1,52 +1,44 @@
-"""Compiles patterns into all that the native matcher needs."""
+"""Compiles patterns into all that the native matcher needs to start."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from logwatch.match.common_words import COMMON_WORDS
-from logwatch.match.literals import Alphabet, require
+from logwatch.match.adaptation import Adapter
+from logwatch.match.literals import Requirement, first_requirement
+from logwatch.match.shapes import Alphabet
+from logwatch.match.syntax import parse
 from logwatch.support.errors import InputError
-from logwatch.support.regex import Regex, compile_pattern
-
-
-class RequiredLiteral(NamedTuple):
-    symbols: str
-    lead: bool
-    pattern: int
-    clues: tuple[str, ...]
+from logwatch.support.regex import Regex, compile_pattern, normalise
 
 
 @dataclass(frozen=True)
 class Plan:
+    patterns: list[str]
     regexes: list[Regex]
-    literals: list[RequiredLiteral]
-    sets: bytes
-    stride: int
     caseless: list[int]
-    unfiltered: list[int]
-    """Patterns with no usable literal, tried on every line."""
-    common_words: tuple[tuple[bytes, float], ...] = COMMON_WORDS
+    alphabet: Alphabet
+    owners: list[int]
+    """For each branch of each pattern in turn, the pattern's index."""
+    requirements: list[Requirement]
+    """For each branch, what to look for at first."""
+
+    def adapter(self, patience: float) -> Adapter:
+        return Adapter(self.patterns, self.owners, self.requirements, self.alphabet, patience)
 
 
 def make_plan(patterns: Iterable[str]) -> Plan:
-    alphabet = Alphabet()
-    regexes, caseless, unfiltered = [], [], []
-    literals: list[RequiredLiteral] = []
-    stride = 4
+    plan = Plan([], [], [], Alphabet(), [], [])
     for index, pattern in enumerate(patterns):
         if not isinstance(pattern, str):
             raise TypeError(f"pattern {index} is {type(pattern).__name__}, not str")
         try:
-            regexes.append(compile_pattern(pattern))
+            plan.regexes.append(compile_pattern(pattern))
         except InputError as error:
             raise InputError(f"pattern {index} ({pattern!r}): {error}") from None
-        required = require(pattern, alphabet)
-        if not required.stride:
-            unfiltered.append(index)
-            continue
-        stride = min(stride, required.stride)
-        literals += (RequiredLiteral(run.symbols, run.lead, index, run.clues) for run in required.runs)
-        if required.caseless:
-            caseless.append(index)
-    return Plan(regexes, literals, alphabet.packed, stride, caseless, unfiltered)
+        plan.patterns.append(normalise(pattern))
+        branches, caseless = parse(plan.patterns[-1])
+        plan.owners.extend([index] * len(branches))
+        plan.requirements.extend(first_requirement(branch, plan.alphabet) for branch in branches)
+        if caseless:
+            plan.caseless.append(index)
+    return plan

@@ -9,10 +9,10 @@ from logwatch.rulebook.book import Rulebook
 from logwatch.rulebook.rule import CATEGORIES, Rule, compiled
 from logwatch.support.documents import suggestion
 
-_COSTS = {
-    "short": "its fixed text is under 8 characters, which slows every scan",
-    "slow": "it has no fixed text to look for, so it runs on every line",
-}
+_SLOW = (
+    "it has no fixed text to look for, so it takes a pass of its own over every log; "
+    "put a word that the message always holds into each of its alternatives"
+)
 
 
 class Finding(NamedTuple):
@@ -39,8 +39,8 @@ def failing_examples(book: Rulebook, rules: Iterable[Rule]) -> Iterator[Finding]
 def slow_patterns(rules: Iterable[Rule]) -> Iterator[Finding]:
     owners = {pattern: rule for rule in rules for pattern in rule.pattern}
     for pattern, rule in owners.items():
-        if reason := _COSTS.get(cost(pattern)):
-            yield Finding(rule, f"slow pattern {pattern!r}: {reason}")
+        if cost(pattern) == "slow":
+            yield Finding(rule, f"slow pattern {pattern!r}: {_SLOW}")
 
 
 def likely_typos(rules: Iterable[Rule]) -> Iterator[Finding]:

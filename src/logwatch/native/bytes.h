@@ -28,6 +28,16 @@ LW_INLINE lw_lanes lw_load(const uint8_t *at) {
     return lanes;
 }
 
+LW_INLINE int lw_all_zero(lw_lanes lanes) {
+#if defined(__x86_64__)
+    return _mm_movemask_epi8((__m128i)(lanes == 0)) == 0xFFFF;
+#else
+    uint64_t half[2];
+    memcpy(half, &lanes, sizeof half);
+    return !(half[0] | half[1]);
+#endif
+}
+
 /* The first of sixteen lanes that holds `a` or `b`, or 16. */
 LW_INLINE unsigned lw_first_lane(lw_lanes lanes, uint8_t a, uint8_t b) {
     lw_lanes equal = (lw_lanes)((lanes == a) | (lanes == b));

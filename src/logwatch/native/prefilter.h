@@ -1,63 +1,139 @@
-/* Finds the lines that hold a pattern's required literal. docs/matcher.md explains the algorithm. */
+/* Finds the lines of a block that a pattern matches or may match. docs/matcher.md explains the algorithm. */
 #ifndef LW_PREFILTER_H
 #define LW_PREFILTER_H
 
-#include "bytes.h"
+#include "automaton.h"
+#include "kernels.h"
 
-/* Stand-ins for a pattern index; they sort after every real one. */
-#define LW_UNICODE_CASE 0xFFFFFFFEu /* the line holds U+017F or U+212A, which (?i) equates with s and k */
-#define LW_EVERY_LINE 0xFFFFFFFFu
+/* Stands in for a pattern index, after every real one: the line holds U+017F or U+212A, which (?i) equates with s and
+   k, so every pattern that ignores case must be tried on it. */
+#define LW_UNICODE_CASE (LW_MOST_ITEMS - 1)
+#define LW_MOST_ITEMS (1u << 23) /* of patterns, of branches and of literals */
+#define LW_UNBOUNDED 0xFFFF
+#define LW_LONGEST_LITERAL 112 /* so that comparing one stays within LW_MARGIN of its hit */
 
-#define LW_FOLD 0x5F /* a gram ignores letter case and the high bit */
-#define LW_COMMON_BITS 16
-#define LW_TRIGRAM_BITS 12
+/* What each step costs, in rough processor cycles. These steer adaptation, and never a result. */
+enum {
+    LW_COST_OF_HIT = 12,
+    LW_COST_OF_LOOKUP = 40,
+    LW_COST_OF_COMPARING = 15,
+    LW_COST_OF_OCCURRENCE = 60,
+    LW_COST_OF_VISIT = 20,
+    LW_COST_OF_SEARCH = 80,
+    LW_COST_OF_STEP = 6,
+    LW_COST_OF_RE2 = 1000,
+};
 
+/* One alternative at the top of a pattern. It outlives any one filter, and threads update it without a lock. */
 typedef struct {
-    uint8_t bits[32];
-} lw_byte_set;
+    lw_automaton *automaton;     /* NULL until the branch has earned one */
+    lw_paired_automaton *paired; /* NULL unless it has been left with no literal */
+    int64_t cost;                /* since the filter was built */
+    int64_t re2_allowance;       /* what it may still spend in RE2 before an automaton is worth building */
+    uint32_t pattern;
+} lw_branch;
+
+/* A scan in another thread sees either nothing at `place`, or the whole of what was built. */
+#define LW_PUBLISH(place, built) __atomic_store_n(place, built, __ATOMIC_RELEASE)
+
+/* What a literal means to a branch that looks for it. */
+typedef struct {
+    uint32_t branch;
+    uint16_t reach;     /* how far before the literal the part's match can start */
+    uint8_t part;       /* the part that holds the literal */
+    uint8_t first_part; /* from this part up to that one, the branch looks for no literal */
+    uint8_t last_sign;  /* the last part for which it does look for one */
+    uint8_t last_part;
+    uint8_t decisive; /* the literal is all of the part */
+} lw_user;
 
 /* A run of symbols: one below 256 stands for that byte, any other for sets[symbol - 256]. */
 typedef struct {
-    uint32_t first_symbol;
+    uint32_t first_symbol;           /* a multiple of LW_STRETCH */
+    uint32_t first_user, user_count; /* in `users`, the branches that look for it */
     uint16_t length;
-    uint16_t lead; /* 1 if the first symbol is the byte before the match, as for ^ and \b */
-    uint32_t pattern;
-    uint32_t first_clue, clue_count; /* if it has clues, its line must hold one of them too */
+    uint8_t lead;   /* 1 if the first symbol is the byte before the match, as for ^ and \b */
+    uint8_t stride; /* from lw_widest_stride */
 } lw_literal;
 
-/* A run that is too short or common to scan for, as the hashes of some of its trigrams. Every line holds hash 0. */
-typedef struct {
-    uint16_t trigrams[4];
-} lw_clue;
+/* Pieces of the text seen so far, from which a filter learns what is common. */
+enum { LW_PIECE = 64, LW_PIECES = 4096 };
 
 typedef struct {
-    uint64_t gram;
-    uint64_t ending, ending_mask; /* the literal's last eight bytes, in the bits that are fixed */
+    size_t size;
+    uint64_t history; /* how many bytes the pieces stand for */
+    uint64_t to_skip, random;
+    uint8_t text[LW_PIECES * LW_PIECE + LW_MARGIN];
+} lw_sample;
+
+/* What a filter is built from. Nothing here is needed afterwards. */
+typedef struct {
+    const lw_byte_set *sets;
+    const uint16_t *symbols;
+    size_t set_count, symbol_count;
+    const float *byte_chances; /* a first guess at each byte's share of a log */
+    const lw_sample *sample;
+} lw_recipe;
+
+enum { LW_STRETCH = sizeof(lw_lanes) };
+
+/* A bit of `mask` is set where all the bytes that a symbol allows agree, and `value` says how. */
+typedef struct {
+    uint8_t *values, *masks;
+} lw_masked_symbols;
+
+/* A literal's index, then in the low byte how far the literal starts before a hit. */
+typedef uint32_t lw_entry;
+
+/* A slot of the sieve, whose entries run up to the next slot's first. */
+typedef struct {
+    uint32_t bits, first_entry;
+} lw_sieve_slot;
+
+typedef struct {
+    int stride; /* 8 or 4, with 5-byte grams; 2, with 4-byte grams; or 0 if there are none */
+    lw_bloom bloom;
+    lw_sieve_slot *sieve; /* a second Bloom filter, over each gram and the bytes on one side of it */
+    int sieve_shift;      /* from a hash to its slot */
+    lw_entry *entries;
+} lw_grams;
+
+enum { LW_SPOT_CHECKS = 8 };
+
+/* A window, and where it lies in which literal. Masks say little about a class, so some places are checked exactly. */
+typedef struct {
     uint32_t literal;
-    int16_t offset, ending_offset; /* of the gram within the literal, and of its ending from the gram */
-} lw_entry;
+    int16_t to_start, to_spots[LW_SPOT_CHECKS];
+    uint8_t bucket;
+    uint8_t allowed[256]; /* a bit for each spot */
+} lw_window;
+
+typedef struct {
+    lw_window_table table;
+    uint32_t starts[LW_BUCKETS + 1];
+    lw_window *windows;
+} lw_window_pass;
 
 typedef struct {
     /* Given by the caller, who keeps them alive. */
-    const lw_byte_set *sets;
-    const uint16_t *symbols;
+    const lw_kernel *kernel;
+    lw_branch *branches;
     const lw_literal *literals;
-    size_t literal_count;
-    const lw_clue *clues;
-    const float *common; /* filled by lw_note_common_word */
-    int stride;          /* 4, with 5-byte grams, or 2, with 4-byte grams */
-    int avx2, unicode_case, every_line;
+    const lw_user *users;
+    const uint32_t *unfiltered; /* the branches with no literal */
+    size_t branch_count, literal_count, unfiltered_count;
+    int unicode_case;
     /* Made by lw_filter_build. */
-    int shift; /* from a hash to its slot in `bloom`, `sieve` and `buckets` */
-    uint32_t *bloom;
-    uint64_t *sieve;   /* a second Bloom filter, over each gram and the three bytes on one side of it */
-    uint32_t *buckets; /* a slot's entries are buckets[slot] up to buckets[slot + 1] */
-    lw_entry *entries;
+    lw_masked_symbols symbols;
+    lw_grams grams;
+    lw_window_pass *passes;
+    size_t pass_count;
 } lw_filter;
 
 typedef struct {
     size_t start, end;
     uint32_t pattern;
+    uint32_t certain; /* it matches, so RE2 need not be asked */
 } lw_candidate;
 
 typedef struct {
@@ -65,50 +141,21 @@ typedef struct {
     size_t count, capacity;
 } lw_candidates;
 
-#define LW_MULTIPLIER_LOW 0x9E3779B1u
-#define LW_MULTIPLIER_HIGH 0x85EBCA6Bu
+typedef struct {
+    uint64_t cost; /* of all that a better filter might have saved */
+    int overspent; /* some branch has used up its re2_allowance */
+} lw_effort;
 
-LW_INLINE int lw_gram_bytes(int stride) { return stride == 4 ? 5 : 4; }
-
-/* Hashes bytes 0-3 and bytes 1-4, each of which is one vector load away. */
-LW_INLINE uint32_t lw_hash(uint64_t gram, int stride) {
-    return (uint32_t)gram * LW_MULTIPLIER_LOW + (stride == 4 ? (uint32_t)(gram >> 8) * LW_MULTIPLIER_HIGH : 0);
-}
-
-LW_INLINE uint32_t lw_bloom_bits(uint32_t hash, int shift) {
-    return 0x80000000u >> (hash >> (shift - 5) & 31) | 0x80000000u >> (hash >> (shift - 10) & 31);
-}
-
-/* Which bytes round a gram its key in the sieve covers. */
-enum { LW_GRAM_ALONE, LW_GRAM_AND_AFTER, LW_GRAM_AND_BEFORE };
-
-LW_INLINE uint64_t lw_sieve_hash(uint64_t key, int kind) { return (key + (uint64_t)kind * 0x80) * 0x9E3779B97F4A7C15ull; }
-
-LW_INLINE size_t lw_sieve_slot(uint64_t hash, int shift) { return hash >> (32 + shift); }
-
-LW_INLINE uint64_t lw_sieve_bits(uint64_t hash) { return 1ull << (hash >> 38 & 63) | 1ull << (hash >> 32 & 63); }
-
-/* Of the three low bytes. */
-LW_INLINE uint16_t lw_trigram(uint32_t bytes) {
-    return (uint16_t)((bytes & LW_FOLD * 0x010101u) * LW_MULTIPLIER_LOW >> (32 - LW_TRIGRAM_BITS));
-}
-
-LW_INLINE int lw_symbol_allows(const lw_byte_set *sets, uint16_t symbol, uint8_t byte) {
-    return symbol < 256 ? symbol == byte : sets[symbol - 256].bits[byte >> 3] >> (byte & 7) & 1;
-}
-
-/* Tells the planner that healthy logs hold `word` this often, per byte. `common` has 1 << LW_COMMON_BITS slots. */
-void lw_note_common_word(float *common, const uint8_t *word, size_t size, float frequency);
-
-/* The widest stride at which the literal can be found: 4, 2, or 0 if it is too vague for either. */
+/* The widest stride at which grams can find the literal: 8, 4, 2, or 0 if it is too short or vague for any. */
 int lw_widest_stride(const lw_byte_set *sets, const uint16_t *symbols, int length);
 
-lw_clue lw_make_clue(const lw_byte_set *sets, const uint16_t *symbols, int length);
+void lw_sample_take(lw_sample *sample, const uint8_t *text, size_t size);
 
 /* These two return 0, or -1 when out of memory. */
-int lw_filter_build(lw_filter *filter);
-/* Replaces `found` with each candidate line and pattern, once, sorted. */
-int lw_filter_scan(const lw_filter *filter, const uint8_t *text, size_t size, lw_candidates *found);
+int lw_filter_build(lw_filter *filter, const lw_recipe *recipe);
+/* Appends each candidate line and pattern of text[from..to), which is whole lines, once and sorted. */
+int lw_filter_scan(const lw_filter *filter, const uint8_t *text, size_t from, size_t to, lw_candidates *found,
+                   lw_effort *effort);
 
 void lw_filter_free(lw_filter *filter);
 
