@@ -34,7 +34,7 @@ def generated(megabytes: int = 24) -> list[bytes]:
 class Corpus:
     """Where an index.jsonl gives each log's repository, only every second repository is used.
 
-    The others are the ones that the prefilter's list of common words was drawn from.
+    The others are the ones that the matcher was tuned on.
     """
 
     def __init__(self, folder: str | None) -> None:

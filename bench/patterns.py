@@ -1,6 +1,7 @@
 """Pattern sets other than the built-in one."""
 
 import random
+from pathlib import Path
 
 # Messages of other programs, written without regard to what the prefilter likes: some literals have three bytes.
 FOREIGN = [
@@ -38,6 +39,16 @@ FOREIGN = [
     r"leader election lost|failed to renew lease",
 ]
 
+# Each of these once made a whole list many times slower.
+AWKWARD = {
+    "a short word": r"\bOOM\b",
+    "a short word in any case": r"(?i)\bloss[ :=]+(nan|-?inf)\b",
+    "one letter and digits": r"\bE\d{4}\b",
+    "classes alone": r"[A-Z]{3}-\d+ \w+ed",
+    "nothing fixed": r"^\w+\s\S+$",
+    "a word that healthy lines print": r"loss: \d{3,}\.\d+",
+}
+
 _SUBJECTS = "allocator barrier cache channel device driver engine kernel link lock memory peer queue ring socket stream"
 _FAULTS = "aborted corrupted crashed detached exhausted expired failed hung lost mismatched overflowed refused stalled"
 _DETAILS = [
@@ -49,6 +60,11 @@ _DETAILS = [
     "again",
     r".* retry",
 ]
+
+
+def lists_in(folder: str | None) -> dict[str, list[str]]:
+    """Each file holds one pattern on each line."""
+    return {path.stem: path.read_text().splitlines() for path in sorted(Path(folder).iterdir())} if folder else {}
 
 
 def many(built_in: list[str], count: int) -> list[str]:

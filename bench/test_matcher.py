@@ -1,38 +1,47 @@
 """`Matcher.find` on blocks in memory, beside its peers, with the same patterns and equal matches."""
 
-import random
+import os
 
 import pytest
 
 from bench.corpus import blocks
+from bench.hostile import hostile_texts
 from bench.measure import child_cpu, own_cpu, race
-from bench.patterns import FOREIGN, many
+from bench.patterns import AWKWARD, FOREIGN, lists_in, many
 from bench.peers import PythonRe, Ripgrep, fastest_hyperscan, hyperscans
 from logwatch import Matcher
-from logwatch._match import Finder
-from logwatch.match.literals import cost
+from logwatch._match import KERNELS, Finder
 from logwatch.match.plan import make_plan
+
+OTHER_LISTS = {"other programs' messages": FOREIGN, **lists_in(os.environ.get("PATTERNS"))}
+SHARE_OF_TARGET = {"avx512": 1, "avx2": 0.75}
+ROUNDS = 9
 
 
 def rate(find, pieces):
     return lambda: sum(map(len, pieces)) / 1e6 / own_cpu(lambda: [find(piece) for piece in pieces])
 
 
+def against_hyperscan(benchmark, report, text, name, patterns, target, others=None):
+    """Each kernel starts with a new matcher, so the time that it spends on adapting falls in the rounds."""
+    plan, peers, pieces = make_plan(patterns), hyperscans(patterns), blocks(text)
+    found = [other.find(text) for other in (*(Finder(plan, kernel) for kernel in KERNELS), *peers.values())]
+    assert all(each == found[0] for each in found)
+    scans = {kernel: Finder(plan, kernel).find for kernel in KERNELS} | {who: peer.scan for who, peer in peers.items()}
+    rates = race(benchmark, {who: rate(scan, pieces) for who, scan in scans.items()} | (others or {}), ROUNDS)
+    report.rates(f"find, {name}", rates)
+    for kernel in (kernel for kernel in KERNELS if kernel in SHARE_OF_TARGET):
+        ratio = rates[kernel] / fastest_hyperscan(rates)
+        report.row(f"find, {name}, {kernel} against Hyperscan", ratio, "x", at_least=target * SHARE_OF_TARGET[kernel])
+    return rates
+
+
 def test_built_in_rules(benchmark, report, corpus, built_in, folder, has):
-    text = corpus.text()
-    pieces, sample = blocks(text), blocks(text, 2000)[::100]
-    matcher, portable = Matcher(built_in), Finder(make_plan(built_in), "portable")
-    peers, python = hyperscans(built_in), PythonRe(built_in)
-    expected = matcher.find(text)
+    text, matcher, python = corpus.text(), Matcher(built_in), PythonRe(built_in)
+    expected, sample = matcher.find(text), blocks(text, 2000)[::100]
     assert expected
-    assert all(other.find(text) == expected for other in (portable, *peers.values()))
     assert list(map(python.find, sample)) == list(map(matcher.find, sample))
-    contenders = {
-        "logwatch": rate(matcher.find, pieces),
-        "logwatch, portable kernel": rate(portable.find, pieces),
-        **{name: rate(peer.scan, pieces) for name, peer in peers.items()},
-        "Python re": rate(python.find, sample[::10]),
-    }
+    contenders = {"Python re": rate(python.find, sample[::10])}
     if has("rg"):
         ripgrep, copies = Ripgrep(built_in, folder), 4
         for name, content in {"once": text, "more": text * (copies + 1)}.items():
@@ -45,31 +54,25 @@ def test_built_in_rules(benchmark, report, corpus, built_in, folder, has):
             return copies * len(text) / 1e6 / seconds
 
         contenders["ripgrep"] = ripgrep_rate
-    rates = race(benchmark, contenders, rounds=7)
-    report.rates(f"find, {len(built_in)} built-in patterns", rates)
-    ratio = rates["logwatch"] / fastest_hyperscan(rates)
-    report.row("find, built-in patterns, against Hyperscan", ratio, "x", at_least=1.5)
+    rates = against_hyperscan(benchmark, report, text, f"{len(built_in)} built-in patterns", built_in, 4, contenders)
     if "ripgrep" in rates:
-        report.row("find, built-in patterns, against ripgrep", rates["logwatch"] / rates["ripgrep"], "x", at_least=3)
+        report.row("find, built-in patterns, against ripgrep", rates[KERNELS[0]] / rates["ripgrep"], "x", at_least=3)
 
 
-@pytest.mark.parametrize(
-    ("name", "target"), [("3,000 patterns", 3), ("foreign patterns", 1.3), ("foreign, 6+ bytes", 1.3)]
-)
-def test_other_patterns(benchmark, report, corpus, built_in, name, target):
-    patterns = {
-        "3,000 patterns": many(built_in, 3000),
-        "foreign patterns": FOREIGN,
-        "foreign, 6+ bytes": [pattern for pattern in FOREIGN if cost(pattern) == "fast"],
-    }[name]
-    text, matcher, peers = corpus.text(), Matcher(patterns), hyperscans(patterns)
-    expected = matcher.find(text)
-    assert all(peer.find(text) == expected for peer in peers.values())
-    pieces = blocks(text)
-    scans = {"logwatch": matcher.find} | {build: peer.scan for build, peer in peers.items()}
-    rates = race(benchmark, {who: rate(scan, pieces) for who, scan in scans.items()}, rounds=15)
-    report.rates(f"find, {name}", rates)
-    report.row(f"find, {name}, against Hyperscan", rates["logwatch"] / fastest_hyperscan(rates), "x", at_least=target)
+@pytest.mark.parametrize("name", OTHER_LISTS)
+def test_other_patterns(benchmark, report, corpus, name):
+    against_hyperscan(benchmark, report, corpus.text(), name, OTHER_LISTS[name], 3)
+
+
+@pytest.mark.parametrize("awkward", AWKWARD)
+@pytest.mark.parametrize("name", ["built-in", *OTHER_LISTS])
+def test_one_awkward_pattern(benchmark, report, corpus, built_in, name, awkward):
+    patterns = [*OTHER_LISTS.get(name, built_in), AWKWARD[awkward]]
+    against_hyperscan(benchmark, report, corpus.text(), f"{name} and {awkward}", patterns, 2)
+
+
+def test_thousands_of_patterns(benchmark, report, corpus, built_in):
+    against_hyperscan(benchmark, report, corpus.text(), "3,000 patterns", many(built_in, 3000), 4)
 
 
 def test_ten_times_the_rules(benchmark, report, corpus, built_in):
@@ -80,25 +83,6 @@ def test_ten_times_the_rules(benchmark, report, corpus, built_in):
 
 
 def test_hostile_text(benchmark, report, built_in):
-    matcher, rng = Matcher(built_in), random.Random(0)
-    literals = [each.symbols.encode("latin-1") for each in make_plan(built_in).literals if each.symbols.isascii()]
-    harmless = [literal for literal in literals if not matcher.find(b"see " + literal + b"x")]
-
-    def near_miss():
-        return b"2026-03-14 09:26:53 INFO [worker.py:%d] see %sx, which is no failure" % (
-            rng.randrange(999),
-            rng.choice(harmless),
-        )
-
-    def almost_literals(count):
-        return b"~".join(rng.choice(literals)[:-1] for _ in range(count))
-
-    texts = {
-        "a whole literal on each line, and no match": b"\n".join(near_miss() for _ in range(50_000)),
-        "nothing but literals less their last byte": b"\n".join(almost_literals(5) for _ in range(30_000)),
-        "the same in one 1 MB line": almost_literals(40_000),
-        "the same in one 10 MB line": almost_literals(400_000),
-    }
-    rates = race(benchmark, {name: rate(matcher.find, blocks(text)) for name, text in texts.items()}, 7)
-    for name, value in rates.items():
-        report.row(f"find, {name}", value, "MB/s", at_least=100)
+    contenders = {name: rate(Matcher(built_in).find, blocks(text)) for name, text in hostile_texts(built_in).items()}
+    for name, value in race(benchmark, contenders, ROUNDS).items():
+        report.row(f"find, {name}", value, "MB/s", at_least=300)
