@@ -59,9 +59,11 @@ def _cards(incidents: Sequence[Incident]) -> list[tuple[Incident, int]]:
     shown: list[Incident] = []
     latest: dict[tuple[str, str], str] = {}
     times: Counter[str] = Counter()
+    in_workload = Counter(incident.workload for incident in incidents)
     for incident in reversed(incidents):
         # The closed failures of a crash loop are counted on the card of its latest one.
-        card = latest.setdefault((incident.status, loop_of(incident)), incident.id)
+        loop = loop_of(incident) if in_workload[incident.workload] > 1 else incident.id
+        card = latest.setdefault((incident.status, loop), incident.id)
         if card == incident.id or _is_open(incident):
             shown.append(incident)
             card = incident.id
