@@ -12,6 +12,7 @@ from logwatch.outputs.delivery.digests import DigestOutbox
 from logwatch.outputs.delivery.events import EventOutbox
 from logwatch.outputs.delivery.firing import FiringOutbox
 from logwatch.outputs.delivery.outbox import Answer
+from logwatch.state import format_1
 from tests.outputs.samples import oom, timeout, xid
 
 START = 1_800_000_000.0
@@ -218,6 +219,20 @@ def test_what_the_first_release_stored_loads_whole_and_nothing_is_sent_twice(kin
         assert sorted(map(str, run.firing())) == sorted(str(record["labels"]) for record in released.values())
     else:
         assert run.events() == [[("failed", "unsent")]]
+
+
+def test_an_action_that_gets_worse_after_an_upgrade_is_sent_again():
+    # Release 0.1.0 did not record which action a receiver had heard of, so the migration takes the incident's own.
+    told = json.loads(Path(__file__).with_name("released_outboxes.json").read_text())["webhook"]["told/x1"]
+    old = {
+        "alerts": {"webhook:a:0/told/x1": json.dumps(told).encode()},
+        "tally": {"recent/x1": xid(action="reset_gpu").to_json()},
+    }
+    run = Run(EventOutbox)
+    run.stored = {"told/x1": format_1.convert(old)["alerts"]["webhook:a:0/told/x1"]}
+    run.restart(downtime=60)
+    assert run.offer(xid(revision=2, action="reset_gpu")).wait(60).events() == []
+    assert run.offer(xid(revision=3)).wait(60).events() == [[("revised", "x1")]]
 
 
 @pytest.mark.parametrize("make", [EventOutbox, DigestOutbox])
