@@ -25,4 +25,4 @@ def test_one_module_sets_an_incidents_phase_and_one_changes_a_runs_id():
         return [path.name for path in MODULES if re.search(pattern, path.read_text())]
 
     assert writers(r"\.phase = ") == ["lifecycle.py"]
-    assert writers(r"\brun\.id = |\bRun\(id|runs\.(put|remove)\(") == ["boundaries.py"]
+    assert writers(r"\brun\.id = |\bRunState\(id|runs\.(put|remove)\(") == ["boundaries.py"]

@@ -1,4 +1,4 @@
-"""Diagnoses CUDA and cluster failures in training logs. docs/python.md describes the three public names."""
+"""Diagnoses CUDA and cluster failures in training logs. docs/python.md describes the public names."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -6,13 +6,20 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from logwatch.match.matcher import Matcher
     from logwatch.model.incident import Incident
-    from logwatch.scanning import scan
+    from logwatch.model.run import Run
+    from logwatch.scanning import runs, scan
 
-__all__ = ["Incident", "Matcher", "scan"]
+__all__ = ["Incident", "Matcher", "Run", "runs", "scan"]
 __version__ = "0.1.0"
 
 # Imported on first use, so that a command pays only for what it needs.
-_HOMES = {"Incident": "model.incident", "Matcher": "match.matcher", "scan": "scanning"}
+_HOMES = {
+    "Incident": "model.incident",
+    "Matcher": "match.matcher",
+    "Run": "model.run",
+    "runs": "scanning",
+    "scan": "scanning",
+}
 
 
 def __getattr__(name: str) -> object:

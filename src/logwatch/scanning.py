@@ -1,7 +1,8 @@
-"""Diagnoses finished logs: `logwatch scan` and `logwatch.scan`."""
+"""Diagnoses finished logs: `logwatch scan`, `logwatch.scan` and `logwatch.runs`."""
 
 import os
 import signal
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,8 +11,8 @@ from msgspec.structs import replace
 from logwatch.diagnose import Diagnoser, Settings
 from logwatch.model.batch import Batch
 from logwatch.model.incident import Incident
-from logwatch.model.observation import WorkloadRead
-from logwatch.model.run import WorkloadKey
+from logwatch.model.observation import LogTail, WorkloadRead
+from logwatch.model.run import Run, WorkloadKey, digest
 from logwatch.parse.signals import selection_for
 from logwatch.pipeline import Stream, Workspace, compile_classifier
 from logwatch.rulebook import load_rulebook
@@ -19,6 +20,7 @@ from logwatch.sources.inputs import list_inputs, unreadable
 from logwatch.sources.unpack import as_utf8
 from logwatch.support.documents import read_document
 from logwatch.support.errors import InputError
+from logwatch.support.lazy import lazy
 
 StrPath = str | os.PathLike[str]
 OnBytes = Callable[[int], None]
@@ -26,6 +28,18 @@ OnBytes = Callable[[int], None]
 MAX_PROCESSES = 8
 SHARE_BYTES = 32 << 20
 """Less than this is read before a process would have started."""
+_TAIL_LINES = 2000
+_ESCAPES = lazy(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+class Shard(NamedTuple):
+    number: int
+    """Counted from 0."""
+    of: int
+
+    def holds(self, workload: str) -> bool:
+        """It goes by the name alone, so that shards which list a changing folder at different times still agree."""
+        return int(digest(workload), 16) % self.of == self.number
 
 
 class Findings(NamedTuple):
@@ -35,12 +49,24 @@ class Findings(NamedTuple):
     """Inputs that could not be read to their end. What could be read is still diagnosed."""
     kernel_inputs: list[int]
     """Those from the first that held kernel text on, which can bear on other workloads' incidents."""
+    runs: list[Run]
 
 
 class Scan:
-    def __init__(self, paths: Iterable[StrPath], rule_files: Iterable[StrPath] = ()) -> None:
+    def __init__(
+        self,
+        paths: Iterable[StrPath],
+        rule_files: Iterable[StrPath] = (),
+        with_runs: bool = False,
+        shard: Shard | None = None,
+    ) -> None:
         listed = list_inputs(os.fspath(path) for path in paths)
         self._inputs, self.problems, self.warnings = listed.inputs, listed.problems, listed.warnings
+        if shard:
+            self._inputs = [source for source in self._inputs if shard.holds(source.origin.workload)]
+        self._with_runs = with_runs
+        self.runs: list[Run] = []
+        """If they were asked for, `run` leaves them here, in the order of the inputs."""
         self.file_count = sum(len(source.files) for source in self._inputs)
         self.total_bytes = sum(source.total_size for source in self._inputs)
         self._rulebook = load_rulebook([(os.fspath(path), read_document(os.fspath(path))) for path in rule_files])
@@ -58,6 +84,8 @@ class Scan:
         else:
             findings = self.diagnose(range(len(self._inputs)), on_bytes)
         self.problems += findings.problems
+        places = {self._inputs[numbers[0]].origin.workload: numbers[0] for numbers in reversed(self._workloads())}
+        self.runs = sorted(findings.runs, key=lambda run: (places[run.workload], run.owner or "", run.attempt))
         return [incident for _, incident in findings.incidents]
 
     def _workloads(self) -> list[list[int]]:
@@ -83,11 +111,12 @@ class Scan:
         from concurrent.futures import ProcessPoolExecutor
         from multiprocessing import get_context
 
-        merged = Findings([], [], [])
+        merged = Findings([], [], [], [])
         with ProcessPoolExecutor(processes, get_context("fork"), _adopt, (self,)) as pool:
             for share, findings in zip(shares, pool.map(_diagnose_share, shares), strict=True):
                 merged.incidents.extend(findings.incidents)
                 merged.problems.extend(findings.problems)
+                merged.runs.extend(findings.runs)
                 merged.kernel_inputs.extend(findings.kernel_inputs)
                 if on_bytes:
                     on_bytes(sum(self._inputs[number].total_size for number in share))
@@ -97,10 +126,12 @@ class Scan:
         # An Xid in one file can shift the blame for an error in another, so those are read again, together.
         involved = {*merged.kernel_inputs, *(number for number, _ in merged.incidents)}
         again = sorted(number for numbers in self._workloads() if involved.intersection(numbers) for number in numbers)
-        return merged._replace(incidents=self.diagnose(again).incidents)
+        joined = self.diagnose(again)
+        runs = {run.id: run for run in (*merged.runs, *joined.runs)}
+        return merged._replace(incidents=joined.incidents, runs=list(runs.values()))
 
     def diagnose(self, numbers: Sequence[int], on_bytes: OnBytes | None = None) -> Findings:
-        diagnoser, findings = Diagnoser(self._rulebook, Settings()), Findings([], [], [])
+        diagnoser, findings = Diagnoser(self._rulebook, Settings(verdicts=self._with_runs)), Findings([], [], [], [])
         found: dict[str, tuple[int, Incident]] = {}
         number, last_inputs = 0, {self._inputs[each].origin.key: each for each in numbers}
 
@@ -109,7 +140,12 @@ class Scan:
                 found[incident.id] = found.get(incident.id, (number,))[0], incident
 
         for number in numbers:
-            for batch in self._read(number, findings.problems):
+            tail: deque[bytes] | None = deque(maxlen=2) if self._with_runs else None
+            for batch in self._read(number, findings.problems, tail):
+                if batch.ended and tail:  # The end of a log makes diagnosis forget it, so its tail goes before that.
+                    diagnoser.observe(replace(batch, ended=False), None)
+                    diagnoser.observe(LogTail(batch.origin, _last_lines(tail)), None)
+                    batch = replace(batch, lines=())
                 if batch.lines or batch.ended:
                     diagnoser.observe(batch, None)
                 if on_bytes:
@@ -123,6 +159,8 @@ class Scan:
         collect()
         decided = (each for each in found.values() if each[1].status != "pending")
         findings.incidents.extend((number, self._in_own_file(incident)) for number, incident in decided)
+        for run in diagnoser.drain_runs():
+            findings.runs.append(replace(run, incidents=tuple(map(self._in_own_file, run.incidents))))
         return findings
 
     def _in_own_file(self, incident: Incident) -> Incident:
@@ -132,7 +170,8 @@ class Scan:
         before, source = [start for start in self._file_starts[incident.source] if start[0] < incident.line_number][-1]
         return replace(incident, source=source, line_number=incident.line_number - before)
 
-    def _read(self, number: int, problems: list[InputError]) -> Iterator[Batch]:
+    def _read(self, number: int, problems: list[InputError], tail: deque[bytes] | None) -> Iterator[Batch]:
+        """The bytes of the latest reads are kept in `tail`."""
         source, classifier, workspace = self._inputs[number], self._classifier, self._workspace
         stream = Stream(number, source.origin)
         starts, newlines = [], 0
@@ -144,6 +183,8 @@ class Scan:
                     while size := text.readinto(space):
                         if part is not source:
                             newlines += bytes(space[:size]).count(b"\n")
+                        if tail is not None:
+                            tail.append(bytes(space[:size]))
                         stream.prepare(classifier, workspace, size)
                         yield stream.batch(classifier, workspace, size)
             except OSError as error:
@@ -152,6 +193,11 @@ class Scan:
             self._file_starts[source.origin.source] = starts
         stream.prepare(classifier, workspace, 0, ended=True)
         yield stream.batch(classifier, workspace, 0, ended=True)
+
+
+def _last_lines(reads: Iterable[bytes]) -> tuple[str, ...]:
+    lines = b"".join(reads).splitlines()[-_TAIL_LINES:]
+    return tuple(_ESCAPES.sub("", line[:2000].decode(errors="replace")) for line in lines)
 
 
 _adopted: list[Scan] = []
@@ -176,5 +222,14 @@ def scan(
     """
     job = Scan([paths] if isinstance(paths, str | os.PathLike) else paths, rules)
     yield from (incident for incident in job.run() if recovered or incident.status == "failed")
+    if job.problems:
+        raise job.problems[0]
+
+
+def runs(paths: StrPath | Iterable[StrPath], *, rules: Iterable[StrPath] = ()) -> Iterator[Run]:
+    """Yield each run in files, folders or `-`, with the outcome that its log shows. Errors are as for `scan`."""
+    job = Scan([paths] if isinstance(paths, str | os.PathLike) else paths, rules, with_runs=True)
+    job.run()
+    yield from job.runs
     if job.problems:
         raise job.problems[0]

@@ -5,7 +5,7 @@ from functools import cache
 from logwatch.diagnose import Diagnoser, Settings
 from logwatch.model.batch import Origin
 from logwatch.model.clock import Moment
-from logwatch.model.observation import Boot, JobStarted, WriterSeen
+from logwatch.model.observation import Boot, JobEnded, JobStarted, WriterSeen
 from logwatch.parse.signals import selection_for
 from logwatch.pipeline import Stream, Workspace, compile_classifier
 from logwatch.rulebook import load_rulebook
@@ -30,6 +30,7 @@ class Rig:
         self.live, self.writer = live, writer
         self.elapsed = 0.0
         self.streams, self.records, self.latest, self.history = {}, {}, {}, []
+        self.verdicts = []
         self.opened = 0
 
     @property
@@ -56,9 +57,13 @@ class Rig:
         self.reopen(origin)
         return self
 
-    def announce(self, origin=JOB):
-        self.diagnoser.observe(JobStarted(origin), self.now)
+    def announce(self, origin=JOB, details=None):
+        self.diagnoser.observe(JobStarted(origin, details), self.now)
         return self
+
+    def end(self, origin, details, end):
+        self.diagnoser.observe(JobEnded(origin, details, end), self.now)
+        return self.drain()
 
     def writer_is(self, state):
         self.writer = state
@@ -123,7 +128,13 @@ class Rig:
         for incident in self.diagnoser.drain():
             self.latest[incident.id] = incident
             self.history.append(incident)
+        self.verdicts += self.diagnoser.drain_runs()
         return self
+
+    @property
+    def runs(self):
+        """The latest verdict on each run that has had one."""
+        return list({run.id: run for run in self.verdicts}.values())
 
     @property
     def incidents(self):

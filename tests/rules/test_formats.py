@@ -3,15 +3,16 @@
 import pytest
 from msgspec.structs import asdict
 
+from logwatch.parse.checkpoints import read_checkpoint
 from logwatch.parse.launchers import read_exit_report
-from logwatch.parse.signals import EXIT, FINISH, LAUNCH
+from logwatch.parse.signals import CHECKPOINT, EXIT, FINISH, LAUNCH
 from logwatch.pipeline import Stream
 from logwatch.rulebook import load_rulebook
 from logwatch.rulebook.rule import compiled
 from tests.diagnose.rig import JOB, machinery
 
 FORMATS = load_rulebook().formats
-SIGNALS = {"launch": LAUNCH, "finish": FINISH, "crash": EXIT, "exit": EXIT}
+SIGNALS = {"launch": LAUNCH, "finish": FINISH, "crash": EXIT, "exit": EXIT, "saving": CHECKPOINT, "saved": CHECKPOINT}
 
 
 def signals_of(text):
@@ -34,6 +35,9 @@ def test_examples(form):
         assert SIGNALS[form.kind] in signals_of(example.line)
         report = read_exit_report(example.line, FORMATS) if form.kind == "exit" else None
         named = asdict(report.process) if report and report.process else {}
+        if SIGNALS[form.kind] == CHECKPOINT:
+            is_complete, named["step"] = read_checkpoint(example.line, FORMATS)
+            assert is_complete == (form.kind == "saved")
         assert {name: str(value) for name, value in named.items() if value is not None} == example.names
     for pattern in form.process:
         assert any(compiled(pattern).search(example.line) for example in form.examples), pattern

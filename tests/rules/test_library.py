@@ -46,7 +46,7 @@ def test_every_rule_is_complete():
         assert rule.title, rule.id
         assert rule.advice.endswith("."), rule.id
         assert 0 < rule.priority < 100, rule.id
-        if rule.category != "stall":
+        if rule.pattern or not rule.id.startswith(("progress.", "run.")):
             assert rule.examples.match, rule.id
             assert rule.examples.no_match, rule.id
 

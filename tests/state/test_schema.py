@@ -8,16 +8,17 @@ from logwatch.diagnose.entities.incident import IncidentState
 from logwatch.diagnose.entities.log import LogContext
 from logwatch.diagnose.entities.node import Node
 from logwatch.diagnose.entities.rank_map import RankMap
-from logwatch.diagnose.entities.run import Run
+from logwatch.diagnose.entities.run import RunState
 from logwatch.sources.sink import Place
 from logwatch.state import records
 from logwatch.state.schema import FORMAT_VERSION, RECORD_TYPES
 
 NOT_STORED = {
-    "Run.incident",  # It has a record of its own.
+    "RunState.incident",  # It has a record of its own.
     "Activity.writer",  # We look for the writer again.
     "Activity.writer_checked_at",
     "Pace.fingerprint",
+    "Pace.progress_line",
     "Publication.digest",
 }
 
@@ -64,7 +65,7 @@ def assert_same_fields(working, record):
 @pytest.mark.parametrize(
     ("working", "record"),
     [
-        (Run, records.RunRecord),
+        (RunState, records.RunRecord),
         (RankMap, records.RankMapRecord),
         (IncidentState, records.IncidentRecord),
         (Node, records.NodeRecord),

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from msgspec import json
 from msgspec.structs import replace
 
+from logwatch.daemon.run_book import RunBook
 from logwatch.daemon.streams import LiveStream, Streams
 from logwatch.daemon.tally import Tally
 from logwatch.diagnose import Diagnoser, Settings
@@ -19,9 +20,9 @@ from logwatch.model.clock import Moment, rfc3339
 from logwatch.model.durable import Durable
 from logwatch.model.incident import Incident
 from logwatch.model.observation import JobStarted
-from logwatch.model.run import WorkloadKey
+from logwatch.model.run import Run, WorkloadKey
 from logwatch.model.snapshot import Progress, Snapshot
-from logwatch.outputs.redact import redact
+from logwatch.outputs.redact import redact, redact_run
 from logwatch.rulebook import Rulebook
 from logwatch.state.diagnosis import StoredDiagnosis
 
@@ -58,6 +59,8 @@ class Checkpoint(NamedTuple):
     """Those of them that have ever failed."""
     news: list[Incident]
     """Those of them that failed or were revised just now."""
+    ended_runs: list[Run]
+    """The runs that have just ended or changed their outcome, redacted."""
 
 
 class Engine:
@@ -67,6 +70,7 @@ class Engine:
         self.lock = threading.Lock()
         self.classifier, self.clock, self.sidecar = classifier, clock, sidecar
         self.streams, self.tally = Streams(), Tally()
+        self._runs = RunBook(self.tally.counters)
         self.notes: dict[str, bytes | None] = {}
         """Sources' own records, waiting for the next commit."""
         self.on_match: Callable[[], object] = lambda: None
@@ -77,6 +81,7 @@ class Engine:
         self._durables: dict[str, Durable] = {
             "streams": self.streams,
             "tally": self.tally,
+            "runs": self._runs,
             "diagnosis": StoredDiagnosis(self._diagnoser),
         }
         self._orphans: list[Incident] = []
@@ -99,7 +104,13 @@ class Engine:
         ]
 
     def snapshot(self) -> Snapshot:
-        return Snapshot(self.tally.copy_counters(), self.tally.recent(), self._progress)
+        return Snapshot(self.tally.copy_counters(), self.tally.recent(), self._progress, runs=self._runs.recent())
+
+    def running(self) -> list[Run]:
+        """The runs that have not ended. There may be thousands, so they are drawn up only when someone asks."""
+        with self.lock:
+            runs = self._diagnoser.running()
+        return list(map(redact_run, runs))
 
     def reconfigure(self, rulebook: Rulebook, classifier: Classifier, settings: Settings) -> None:
         with self.lock:
@@ -144,8 +155,11 @@ class Engine:
             incidents = [redact(incident) for incident in self._diagnoser.drain()] + self._orphans
             self._orphans = []
             routine = force or now.watched >= self._next_routine
-            if not (incidents or self._urgent or routine):
+            runs = list(map(redact_run, self._diagnoser.drain_runs()))
+            if not (incidents or runs or self._urgent or routine):
                 return None
+            ended_runs = list(filter(self._runs.record, runs))
+            self._runs.trim()
             news = [incident for incident in incidents if self.tally.record(incident)]
             alerts = list(filter(self.tally.has_failed, incidents))
             self.tally.trim()
@@ -163,4 +177,4 @@ class Engine:
             changes["sources"], self.notes, self._urgent = self.notes, {}, False
             if force or any(changes.values()):
                 changes["clock"] = {"now": json.encode(now)}
-            return Checkpoint(changes, self.snapshot(), incidents, alerts, news)
+            return Checkpoint(changes, self.snapshot(), incidents, alerts, news, ended_runs)

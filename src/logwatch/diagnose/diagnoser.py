@@ -1,9 +1,10 @@
-"""The face of diagnosis: observations and ticks go in, and incidents and gauges come out."""
+"""The face of diagnosis: observations and ticks go in, and incidents, runs and gauges come out."""
 
 from collections import Counter
 from collections.abc import Collection
 from itertools import chain
 
+from logwatch.diagnose.entities.run import RunState
 from logwatch.diagnose.eviction import Evictor
 from logwatch.diagnose.health.progress import ProgressTracker, gauges
 from logwatch.diagnose.health.stalls import Stalls
@@ -15,16 +16,27 @@ from logwatch.diagnose.lines import LineReader
 from logwatch.diagnose.nodes.faults import Faults
 from logwatch.diagnose.nodes.kernel import KernelReader
 from logwatch.diagnose.publishing import Publisher
-from logwatch.diagnose.runs import boundaries
+from logwatch.diagnose.runs import boundaries, endings
+from logwatch.diagnose.runs.milestones import Milestones
+from logwatch.diagnose.runs.verdict import public_run
 from logwatch.diagnose.settings import Settings
 from logwatch.diagnose.store import Store
 from logwatch.diagnose.timers import Timers
 from logwatch.diagnose.unfinished import UnfinishedReader
-from logwatch.model.batch import Batch
+from logwatch.model.batch import Batch, Origin
 from logwatch.model.clock import Moment
 from logwatch.model.incident import Incident
-from logwatch.model.observation import Boot, JobStarted, Observation, WorkloadRead, WriterSeen
-from logwatch.model.run import WorkloadKey
+from logwatch.model.observation import (
+    Boot,
+    JobDetails,
+    JobEnded,
+    JobStarted,
+    LogTail,
+    Observation,
+    WorkloadRead,
+    WriterSeen,
+)
+from logwatch.model.run import Run, WorkloadKey
 from logwatch.model.snapshot import Progress
 from logwatch.rulebook import Rulebook
 from logwatch.support.regex import compile_pattern
@@ -55,7 +67,9 @@ class Diagnoser:
         self._unfinished = UnfinishedReader(store, self._lines, self._kernel)
         stalls = Stalls(store, self._writers, rulebook, settings)
         self._progress = ProgressTracker(store, self._writers, stalls, settings, patterns)
-        self._timers = Timers(store, self._unfinished, stalls, self._writers)
+        self._timers = Timers(store, self._unfinished, stalls, self._writers, rulebook)
+        self._milestones = Milestones(patterns, rulebook.formats)
+        store.gives_verdicts = settings.verdicts
         for key in store.runs.rows:
             store.alarms.set(key, 0.0)
 
@@ -65,8 +79,17 @@ class Diagnoser:
         match observation:
             case Batch():
                 self._read(observation, now)
-            case JobStarted(origin):
+            case JobStarted(origin, None):
                 self._writers.job_started(boundaries.latest_run(store, origin))
+            case JobStarted(origin, JobDetails() as details):
+                if run := self._run_described(origin, details):
+                    self._writers.job_started(run)
+            case JobEnded(origin, details, end):
+                if run := self._run_described(origin, details):
+                    endings.note_end(store, run, end)
+            case LogTail(origin, lines):
+                run = boundaries.run_writing(store, origin)
+                self._milestones.read_tail(run, store.logs.get(origin.source), lines, origin.source)
             case WriterSeen(workload, state):
                 if run := store.latest_runs.get(workload):
                     self._writers.seen(run, state)
@@ -102,13 +125,17 @@ class Diagnoser:
         """The input has ended for good. Decide everything, and close all but broken hardware."""
         store = self.store
         store.now = now
+        for run in list(store.runs.rows.values()):
+            self._conclude_if_reported(run)
         for log in list(store.logs.rows.values()):
-            if log.tracebacks.traces:
-                self._unfinished.read_cut_off(boundaries.run_writing(store, log.origin), log)
+            if log.tracebacks.traces and (run := boundaries.run_writing(store, log.origin)).facts.end is None:
+                self._unfinished.read_cut_off(run, log)
         for key in list(store.provisional.rows):
             self._unfinished.make_final(key)
         for incident in list(store.incidents.rows.values()):
             lifecycle.settle(store, incident, "exit")
+        for run in [run for run in store.runs.rows.values() if not run.facts.is_concluded]:
+            boundaries.conclude(store, run, run.incident)
         for key in list(store.survived.rows):
             repeats.publish_counts(store, key)
 
@@ -142,6 +169,17 @@ class Diagnoser:
         """The incidents that have opened or changed since the last call, in order of onset."""
         return self._publisher.drain()
 
+    def drain_runs(self) -> list[Run]:
+        """The runs whose verdicts are new or have changed. Call it after `drain`, which gives them their incidents."""
+        runs = [public_run(run) for run in self.store.verdicts.values() if _is_job(run)]
+        self.store.verdicts.clear()
+        return runs
+
+    def running(self) -> list[Run]:
+        """The runs that have no verdict yet, the most recently active first."""
+        runs = reversed(self.store.runs.rows.values())
+        return [public_run(run) for run in runs if not run.facts.is_concluded and _is_job(run)]
+
     def take_losses(self) -> Counter[str]:
         """How many rows that still mattered have been evicted since the last call, by table."""
         losses, self._evictor.losses = self._evictor.losses, Counter()
@@ -157,6 +195,19 @@ class Diagnoser:
         """The workloads whose writer the daemon should look for now, and report in a `WriterSeen`."""
         return self._writers.take_requests()
 
+    def _run_described(self, origin: Origin, details: JobDetails) -> RunState | None:
+        current = boundaries.run_writing(self.store, origin)
+        if current.facts.details and details.instance not in (current.facts.details.instance, *current.past_instances):
+            self._conclude_if_reported(current)  # The next attempt has come before this one's verdict was due.
+        run = boundaries.run_described(self.store, origin, details)
+        if run and run.incident:
+            self.store.touch(run.incident)
+        return run
+
+    def _conclude_if_reported(self, run: RunState) -> None:
+        if run.facts.end and run.facts.judged_errors is None:
+            self._timers.conclude_as_reported(run, run.facts.end)
+
     def _read(self, batch: Batch, now: Moment | None) -> None:
         origin = batch.origin
         if origin.trust == "kernel":
@@ -171,8 +222,11 @@ class Diagnoser:
             activity.unseen_lines += batch.line_count
         if has_text:
             if batch.rewritten:
+                self._conclude_if_reported(run)
                 self._unfinished.make_final(run.id.key)
                 boundaries.log_rewritten(store, run, origin.source)
+            elif now and run.facts.end and batch.lines:
+                boundaries.written_after_end(store, run, run.clock(now))
             if activity and now:
                 self._progress.read_milestones(latest, activity, batch, now)
             self._unfinished.read(run, batch, now.wall if now and not batch.backlog else None)
@@ -197,3 +251,11 @@ class Diagnoser:
         for run in self.store.latest_runs.values():
             if run.activity:
                 run.activity.pace.assume_moved(run.clock(now))
+
+
+def _is_job(run: RunState) -> bool:
+    """A file that nobody has written to is no job, and neither is a kernel's log that was saved to a file."""
+    facts = run.facts
+    if facts.details or facts.incidents or facts.training.step is not None:
+        return True
+    return facts.has_output and not facts.has_kernel_lines

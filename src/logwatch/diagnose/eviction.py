@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from logwatch.diagnose.entities.incident import IncidentState
 from logwatch.diagnose.entities.log import LogContext
-from logwatch.diagnose.entities.run import Run
+from logwatch.diagnose.entities.run import RunState
 from logwatch.diagnose.incidents import lifecycle
 from logwatch.diagnose.runs import boundaries
 from logwatch.diagnose.store import Store
@@ -121,7 +121,7 @@ class Evictor:
                 yield _RankDetails(size, incident.root.origin.owner, drop)
 
 
-def _worth(run: Run, now: Moment) -> int:
+def _worth(run: RunState, now: Moment) -> int:
     """A run that has hung is the longest idle of all, so age alone would evict just those that matter."""
     if run.incident and run.incident.is_open:
         return 2

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from logwatch.diagnose.entities.incident import IncidentState
 from logwatch.diagnose.entities.log import LogContext
 from logwatch.diagnose.entities.rank_map import RankMap
-from logwatch.diagnose.entities.run import Run
+from logwatch.diagnose.entities.run import RunState
 from logwatch.diagnose.incidents import deadlines, details, lifecycle
 from logwatch.diagnose.incidents.folding import Folder
 from logwatch.diagnose.incidents.root_cause import is_new_fault
 from logwatch.diagnose.incidents.survival import lived_to_see
 from logwatch.diagnose.nodes.kernel import KernelReader
 from logwatch.diagnose.runs import boundaries
+from logwatch.diagnose.runs.milestones import Milestones
 from logwatch.diagnose.runs.reruns import is_from_new_run, launcher_starts_again
 from logwatch.diagnose.store import Store
 from logwatch.model.batch import Batch, Line
@@ -19,12 +20,12 @@ from logwatch.parse.errors import ErrorLine, read_error
 from logwatch.parse.kernel import is_kernel_style
 from logwatch.parse.levels import IGNORED, WARNING
 from logwatch.parse.prefixes import split_prefix
-from logwatch.parse.signals import EXIT, FINISH, KERNEL_INFO, LAUNCH, NCCL_INIT
+from logwatch.parse.signals import CHECKPOINT, EXIT, FINISH, KERNEL_INFO, LAUNCH, NCCL_INIT
 from logwatch.rulebook import Rulebook
 from logwatch.support.regex import Regex
 
 _ONLY_NCCL_INIT = (NCCL_INIT,)
-_HARMLESS_SIGNALS = ((), (FINISH,), (LAUNCH,))
+_HARMLESS_SIGNALS = ((), (FINISH,), (LAUNCH,), (CHECKPOINT,))
 _CUT_OFF_LINES = 8
 """A traceback counts as cut off only if no more lines than this follow it."""
 
@@ -36,6 +37,7 @@ class LineReader:
         self._store, self._folder, self._kernel, self._patterns = store, folder, kernel, patterns
         rule = rulebook.get("python.exception")
         self._any_exception = rule if rule and rule.enabled else None
+        self._milestones = Milestones(patterns, rulebook.formats)
         self.saw_kernel_text = False
 
     def log_of(self, batch: Batch) -> LogContext:
@@ -44,13 +46,15 @@ class LineReader:
         log.follow(batch)
         return log
 
-    def read(self, run: Run | None, log: LogContext, lines: Sequence[Line], arrived: float | None) -> None:
+    def read(self, run: RunState | None, log: LogContext, lines: Sequence[Line], arrived: float | None) -> None:
         """`run` is None for a kernel's log. `arrived` is when the lines were written, if they came to us at once."""
         if run and lines:
             boundaries.identify(run, lines[0])
         traces = log.tracebacks.traces
         for line in lines:
             rule, signals = line.rule, line.signals
+            if signals and run and (FINISH in signals or CHECKPOINT in signals):
+                self._milestones.read_line(run, log, line)
             if run and not (rule or log.last_match):  # Nearly every line of a healthy log takes one of these ways.
                 if signals == _ONLY_NCCL_INIT:
                     self._map_rank(run, line)
@@ -66,6 +70,8 @@ class LineReader:
             log.counted_for = None
             if rule and (run is None or is_kernel_style(line.text, rule.category)):
                 self.saw_kernel_text = True
+                if run:
+                    run.facts.has_kernel_lines = True
                 self._kernel.read_error(log, line, rule)
             elif run and signals and NCCL_INIT in signals:
                 self._map_rank(run, line)
@@ -83,7 +89,7 @@ class LineReader:
         self._store.logs.touch(log.origin.source)
         deadlines.restart_timers(self._store)
 
-    def read_cut_off(self, run: Run, log: LogContext) -> None:
+    def read_cut_off(self, run: RunState, log: LogContext) -> None:
         """The log has ended. If that was inside a traceback, report it, though its exception will never be known."""
         trace, rule = log.tracebacks.unfinished(), self._any_exception
         near_end = log.index - log.tracebacks.last_index <= _CUT_OFF_LINES
@@ -100,7 +106,7 @@ class LineReader:
             run.incident.root.context = trace.lines
         deadlines.restart_timers(self._store, from_last_write=True)
 
-    def _read_job_line(self, run: Run, log: LogContext, line: Line, arrived: float | None) -> None:
+    def _read_job_line(self, run: RunState, log: LogContext, line: Line, arrived: float | None) -> None:
         prefix, body = split_prefix(line.text)
         rule, signals, trace = line.rule, line.signals, None
         if log.tracebacks.traces or signals or (rule and rule.role == "generic"):
@@ -125,7 +131,7 @@ class LineReader:
         if signals and run.incident:
             self._folder.add_reports(run.incident, log, line, prefix)
 
-    def _add_error(self, run: Run, log: LogContext, error: ErrorLine, arrived: float | None) -> None:
+    def _add_error(self, run: RunState, log: LogContext, error: ErrorLine, arrived: float | None) -> None:
         if error.rule.certainty == "notice":
             self._folder.add_notice(run, log)
             return
@@ -138,25 +144,25 @@ class LineReader:
                 lifecycle.end(self._store, incident, "replaced")
         self._folder.add_error(run, log, error, arrived)
 
-    def _map_rank(self, run: Run, line: Line) -> None:
+    def _map_rank(self, run: RunState, line: Line) -> None:
         key, maps, stored = run.id.key, self._store.rank_maps, self._store.now is not None
         (maps.get(key) or maps.put(key, RankMap())).add(line.text, stored)
         if stored:
             maps.touch(key)
 
-    def _counting(self, run: Run | None, log: LogContext) -> IncidentState | None:
+    def _counting(self, run: RunState | None, log: LogContext) -> IncidentState | None:
         """The incident that counted the log's last line, if it is still current."""
         if log.counted_for == "device" and log.last_device:
             return self._store.incidents.get(log.last_device)
         return run.incident if run and log.counted_for == "run" else None
 
-    def _may_count_repeat(self, run: Run | None, log: LogContext, line: Line) -> bool:
+    def _may_count_repeat(self, run: RunState | None, log: LogContext, line: Line) -> bool:
         """Once an incident is over, the same line again is a new failure. A kernel's may be of a new burst."""
         if log.counted_for is None:
             return True
         incident = self._counting(run, log)
         return incident is not None and not incident.may_be_over and not (incident.device and line.time)
 
-    def _count_repeats(self, run: Run | None, log: LogContext, line: Line, times: int) -> None:
+    def _count_repeats(self, run: RunState | None, log: LogContext, line: Line, times: int) -> None:
         if incident := self._counting(run, log):
             self._folder.add_repeats(incident, line, times)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from logwatch.diagnose.entities.incident import IncidentState
 from logwatch.diagnose.entities.node import Fault
 from logwatch.diagnose.entities.ranks import Culprit
+from logwatch.diagnose.entities.run import RunState
 from logwatch.diagnose.incidents.culprit import find_culprit
 from logwatch.diagnose.incidents.oom import explain_shortage
 from logwatch.diagnose.nodes.faults import Faults
@@ -16,6 +17,9 @@ from logwatch.model.clock import rfc3339
 from logwatch.model.incident import Incident
 from logwatch.model.run import digest
 from logwatch.parse.memory import read_memory_sizes
+
+_MOST_IN_A_RUN = 8
+"""A launcher that restarts its workers may fail many times in one run. The run lists the latest failures."""
 
 
 class Publisher:
@@ -36,7 +40,9 @@ class Publisher:
         """Take a stored incident as published, which it always is before it is saved."""
         if state.publication.revision:
             culprit = find_culprit(self._store, state)
-            state.publication.digest = _substance(state, culprit, self._faults.explaining(state, culprit.process))
+            state.publication.digest = _substance(
+                state, culprit, self._faults.explaining(state, culprit.process), self._run_of(state)
+            )
 
     def _publish(self, state: IncidentState) -> Incident | None:
         store, told = self._store, state.publication
@@ -44,7 +50,8 @@ class Publisher:
             return None
         culprit = find_culprit(store, state)
         fault = self._faults.explaining(state, culprit.process)
-        if (substance := _substance(state, culprit, fault)) != told.digest:
+        run = self._run_of(state)
+        if (substance := _substance(state, culprit, fault, run)) != told.digest:
             # `scan` shows an incident once, and its output must not depend on where reads ended.
             told.digest, told.revision = substance, told.revision + 1 if store.now else 1
         elif store.now and (state.id not in store.recounted or state.count == told.count):
@@ -52,7 +59,27 @@ class Publisher:
         told.count = state.count
         incident = _public(state, culprit)
         incident = _blame_hardware(incident, fault) if fault else incident
-        return limit_to_trust(incident, state.root.origin.host or self._host) if store.now else incident
+        incident = limit_to_trust(incident, state.root.origin.host or self._host) if store.now else incident
+        return self._add_to_run(incident, run) if run else incident
+
+    def _run_of(self, state: IncidentState) -> RunState | None:
+        return self._store.run_with(state.run) if state.run else None
+
+    def _add_to_run(self, incident: Incident, run: RunState) -> Incident:
+        """Give the incident what its run knows, and the run its incident."""
+        store, facts = self._store, run.facts
+        incident = replace(incident, last_checkpoint_step=facts.training.checkpoint_by(incident.last_step))
+        if details := facts.details:
+            incident = replace(
+                incident, job_id=details.job_id or incident.job_id, labels=incident.labels | details.labels
+            )
+        others = [each for each in facts.incidents if each.id != incident.id]
+        if incident.status == "failed" or len(others) < len(facts.incidents):
+            facts.incidents = [*others[1 - _MOST_IN_A_RUN :], incident] if incident.status == "failed" else others
+            store.runs.touch(run.id.key)
+            if facts.is_concluded:
+                store.verdicts[run.id] = run
+        return incident
 
 
 def _is_withheld(state: IncidentState) -> bool:
@@ -61,11 +88,12 @@ def _is_withheld(state: IncidentState) -> bool:
     return state.provisional and state.phase == "pending"
 
 
-def _substance(state: IncidentState, culprit: Culprit, fault: Fault | None) -> str:
+def _substance(state: IncidentState, culprit: Culprit, fault: Fault | None, run: RunState | None) -> str:
     """A change in any of these makes a new revision."""
     root = state.root
     location = root.location or state.location
-    return digest(state.status, state.is_open, root.rule.id, root.text, culprit.process, location, fault)
+    job_id = run.facts.details.job_id if run and run.facts.details and state.is_open else None
+    return digest(state.status, state.is_open, root.rule.id, root.text, culprit.process, location, fault, job_id)
 
 
 def _public(state: IncidentState, culprit: Culprit) -> Incident:

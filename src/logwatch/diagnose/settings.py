@@ -12,3 +12,5 @@ class Settings(Struct, frozen=True):
     """Seconds that a live job may take to reach its first step; None for no limit."""
     progress_patterns: tuple[str, ...] = ()
     """RE2 patterns with groups named step, total, loss or accuracy, tried before the built-in formats."""
+    verdicts: bool = True
+    """Whether runs are reported, and not only incidents."""

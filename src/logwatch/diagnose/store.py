@@ -6,17 +6,17 @@ from logwatch.diagnose.entities.log import LogContext
 from logwatch.diagnose.entities.node import DeviceKey, Node
 from logwatch.diagnose.entities.provisional import Provisional
 from logwatch.diagnose.entities.rank_map import RankMap
-from logwatch.diagnose.entities.run import Run
+from logwatch.diagnose.entities.run import RunState
 from logwatch.diagnose.table import Table
 from logwatch.model.clock import Moment
-from logwatch.model.run import RunKey, WorkloadKey
+from logwatch.model.run import RunId, RunKey, WorkloadKey
 
 _RECOUNT_SECONDS = 10.0
 
 
 class Store:
     def __init__(self) -> None:
-        self.runs: Table[RunKey, Run] = Table()
+        self.runs: Table[RunKey, RunState] = Table()
         self.incidents: Table[Subject, IncidentState] = Table()
         """The current incident of each run and device. A closed one stays, so that late symptoms find it."""
         self.survived: Table[RunKey, list[IncidentState]] = Table()
@@ -26,7 +26,7 @@ class Store:
         self.rank_maps: Table[RunKey, RankMap] = Table()
         self.provisional: Table[RunKey, Provisional] = Table()
 
-        self.latest_runs: dict[WorkloadKey, Run] = {}
+        self.latest_runs: dict[WorkloadKey, RunState] = {}
         """The run of each workload's highest attempt."""
         self.now: Moment | None = None
         """The time of the observation or tick in hand. It is None in `scan`."""
@@ -34,6 +34,9 @@ class Store:
         self.alarms = Alarms()
         self.recount_alarms = Alarms()
         self.unpublished: dict[str, IncidentState] = {}
+        self.verdicts: dict[RunId, RunState] = {}
+        """The runs whose verdicts are new or revised, and not yet published."""
+        self.gives_verdicts = True
         self.recounted: set[str] = set()
         """The ids of incidents to publish even if only their counts have changed."""
         self.with_new_errors: dict[str, IncidentState] = {}
@@ -42,8 +45,13 @@ class Store:
     def wall(self) -> float | None:
         return self.now.wall if self.now else None
 
-    def run_of(self, subject: Subject) -> Run | None:
+    def run_of(self, subject: Subject) -> RunState | None:
         return None if isinstance(subject, DeviceKey) else self.runs.get(subject)
+
+    def run_with(self, id: RunId) -> RunState | None:
+        """That very run, if it is current or its verdict has yet to be published."""
+        run = self.runs.get(id.key)
+        return run if run and run.id == id else self.verdicts.get(id)
 
     def attach(self, incident: IncidentState) -> None:
         """Make it the current incident of its run or device."""
@@ -74,7 +82,7 @@ class Store:
         """Queue the incident for saving and a timer reset. It is cheap, since a storm has a million errors."""
         self.with_new_errors[incident.id] = incident
 
-    def wake(self, run: Run) -> None:
+    def wake(self, run: RunState) -> None:
         """Save the run, and look at its timers at the next tick."""
         self.runs.touch(run.id.key)
         if self.now:

@@ -4,23 +4,35 @@ import math
 from collections.abc import Collection
 
 from logwatch.diagnose.entities.node import DeviceKey
-from logwatch.diagnose.entities.run import Activity, Run
+from logwatch.diagnose.entities.run import Activity, RunState
 from logwatch.diagnose.health.stalls import Stalls
 from logwatch.diagnose.health.writers import Writers
 from logwatch.diagnose.incidents import repeats
-from logwatch.diagnose.incidents.deadlines import CLOSE_SECONDS, DECIDE_SECONDS, FORGET_SECONDS, check_deadlines
-from logwatch.diagnose.runs import boundaries
+from logwatch.diagnose.incidents.deadlines import (
+    CLOSE_SECONDS,
+    DECIDE_SECONDS,
+    FORGET_SECONDS,
+    check_deadlines,
+    restart_timers,
+)
+from logwatch.diagnose.runs import boundaries, endings
+from logwatch.diagnose.runs.verdict import reported_outcome
 from logwatch.diagnose.store import Store
 from logwatch.diagnose.unfinished import UnfinishedReader
 from logwatch.model.clock import Moment
+from logwatch.model.observation import RunEnd
 from logwatch.model.run import WorkloadKey
+from logwatch.rulebook import Rulebook
 
 _WRITER_CHECK_SECONDS = 3600.0
 """After a pending error or a stall, we keep looking for the writer until the log has been silent this long."""
 
 
 class Timers:
-    def __init__(self, store: Store, unfinished: UnfinishedReader, stalls: Stalls, writers: Writers) -> None:
+    def __init__(
+        self, store: Store, unfinished: UnfinishedReader, stalls: Stalls, writers: Writers, rulebook: Rulebook
+    ) -> None:
+        self._rulebook = rulebook
         self._store, self._unfinished, self._stalls, self._writers = store, unfinished, stalls, writers
 
     def tick(self, now: Moment, elapsed: float, blind: Collection[WorkloadKey]) -> None:
@@ -47,8 +59,11 @@ class Timers:
             if not isinstance(subject, DeviceKey):
                 repeats.publish_counts(store, subject)
 
-    def _check(self, run: Run, activity: Activity, at: float) -> None:
+    def _check(self, run: RunState, activity: Activity, at: float) -> None:
         store, forget_at = self._store, activity.written_at + FORGET_SECONDS
+        if at < (due := self._check_reported_end(run, at)) < math.inf:
+            store.alarms.set(run.id.key, due + activity.paused)
+            return  # Nothing is decided by silence while the last lines may still be on their way.
         due = min(forget_at, self._check_unfinished(run, activity, at))
         if incident := run.incident:
             due = min(due, check_deadlines(store, incident, activity, at))
@@ -56,14 +71,48 @@ class Timers:
                 activity.pace.doing = "end"
             elif incident.is_open and at < activity.written_at + _WRITER_CHECK_SECONDS:
                 due = min(due, self._writers.request_check(run, activity, at))
-        if run.incident is None or (run.incident.phase == "pending" and run.incident.looks_handled):
-            due = min(due, self._stalls.check(run, activity, at))
+        if not run.facts.is_concluded:
+            if run.incident is None or (run.incident.phase == "pending" and run.incident.looks_handled):
+                due = min(due, self._stalls.check(run, activity, at))
+            due = min(due, self._check_inferred_end(run, activity, at))
         if at >= forget_at:
             boundaries.end_run(store, run.id.key, "quiet")
         else:
             store.alarms.set(run.id.key, due + activity.paused)
 
-    def _check_unfinished(self, run: Run, activity: Activity, at: float) -> float:
+    def conclude_as_reported(self, run: RunState, end: RunEnd) -> None:
+        store = self._store
+        if reported_outcome(end) != "succeeded":
+            for log in filter(None, map(store.logs.get, run.activity.logs_with_tracebacks if run.activity else ())):
+                self._unfinished.read_cut_off(run, log)
+        self._unfinished.make_final(run.id.key)
+        endings.explain_end(store, run, end, self._rulebook)
+        restart_timers(store)
+        boundaries.conclude(store, run, run.incident)
+        run.facts.judged_errors = run.incident.count if run.incident else 0
+
+    def _check_reported_end(self, run: RunState, at: float) -> float:
+        """Judge the run by its reported end, and again if late lines bring errors. Return when that will be due."""
+        facts, errors = run.facts, run.incident.count if run.incident else 0
+        if facts.end is None or facts.stopped_at is None or errors == facts.judged_errors:
+            return math.inf
+        if at < facts.stopped_at + endings.LAST_LINES_SECONDS:
+            return facts.stopped_at + endings.LAST_LINES_SECONDS
+        self.conclude_as_reported(run, facts.end)
+        return math.inf
+
+    def _check_inferred_end(self, run: RunState, activity: Activity, at: float) -> float:
+        due = endings.inferred_end_time(run, activity, at)
+        if at >= due:
+            boundaries.conclude(self._store, run, run.incident)
+            return math.inf
+        silent = at - activity.written_at
+        if endings.seems_over(run) and not run.facts.details and silent < _WRITER_CHECK_SECONDS:
+            # Its processes are about to exit, so we look often at first.
+            due = min(due, self._writers.request_check(run, activity, at, max(1.0, silent / 4)))
+        return due
+
+    def _check_unfinished(self, run: RunState, activity: Activity, at: float) -> float:
         """Silence inside a traceback first counts as its being cut off, and after a long time stands for good."""
         store, silent_since = self._store, activity.written_at
         if not activity.logs_with_tracebacks and store.provisional.get(run.id.key) is None:
@@ -82,10 +131,19 @@ class Timers:
         activity.logs_with_tracebacks = []
         return math.inf
 
-    def _check_earlier_attempt(self, run: Run, now: Moment) -> None:
+    def _check_earlier_attempt(self, run: RunState, now: Moment) -> None:
         """It stays while it has an incident, and for as long as its workload does, so that it keeps its id."""
         store, key = self._store, run.id.key
+        if now.watched < (due := self._check_reported_end(run, now.watched)) < math.inf:
+            store.alarms.set(key, due)
+            return
         due = check_deadlines(store, run.incident, None, now.watched) if run.incident else math.inf
+        if not run.facts.is_concluded and not (run.incident and run.incident.phase == "pending"):
+            run.facts.stopped_at = run.facts.stopped_at or now.watched
+            if now.watched >= (over_at := run.facts.stopped_at + endings.wait_after_stop(run)):
+                boundaries.conclude(store, run, run.incident)
+            else:
+                due = min(due, over_at)
         if run.incident is None and key[:2] not in store.latest_runs:
             boundaries.end_run(store, key, "quiet")
         else:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from logwatch.diagnose.entities.incident import IncidentState, Subject
 from logwatch.diagnose.entities.log import LogContext
 from logwatch.diagnose.entities.provisional import Provisional, SavedSubject
-from logwatch.diagnose.entities.run import Run
+from logwatch.diagnose.entities.run import RunState
 from logwatch.diagnose.incidents import lifecycle
 from logwatch.diagnose.lines import LineReader
 from logwatch.diagnose.nodes.kernel import KernelReader
@@ -28,7 +28,7 @@ class UnfinishedReader:
     def __init__(self, store: Store, lines: LineReader, kernel: KernelReader) -> None:
         self._store, self._lines, self._kernel = store, lines, kernel
 
-    def read(self, run: Run | None, batch: Batch, arrived: float | None) -> None:
+    def read(self, run: RunState | None, batch: Batch, arrived: float | None) -> None:
         """Read a batch's whole lines for good, and its unfinished ones provisionally."""
         store, name, key = self._store, batch.origin.source, _key(run, batch.origin)
         earlier = store.provisional.get(key)
@@ -51,7 +51,7 @@ class UnfinishedReader:
         self._read_provisionally(key, run, Provisional(lines, cut_off), arrived)
         self._match_up(undone or [], onsets)
 
-    def read_cut_off(self, run: Run, log: LogContext) -> None:
+    def read_cut_off(self, run: RunState, log: LogContext) -> None:
         """A log has gone silent, perhaps in the middle of a traceback."""
         store, name, key = self._store, log.origin.source, run.id.key
         earlier = store.provisional.get(key)
@@ -79,7 +79,7 @@ class UnfinishedReader:
                 store.touch(incident)
 
     def _read_provisionally(
-        self, key: RunKey, run: Run | None, provisional: Provisional, arrived: float | None
+        self, key: RunKey, run: RunState | None, provisional: Provisional, arrived: float | None
     ) -> None:
         store = self._store
         provisional.lines = {name: lines for name, lines in provisional.lines.items() if self._matter(run, name, lines)}
@@ -93,6 +93,8 @@ class UnfinishedReader:
             return
         current = {subject: store.incidents.get(subject) for subject in self._subjects(run, logs, provisional)}
         provisional.run_before, provisional.logs_before = run.id if run else None, deepcopy(logs)
+        if run:
+            provisional.facts_before = replace(run.facts, training=copy(run.facts.training))
         provisional.survived_before = list(map(copy, store.survived.get(key) or ()))
         provisional.subjects = [SavedSubject(subject, deepcopy(incident)) for subject, incident in current.items()]
         onsets = store.onsets
@@ -112,14 +114,14 @@ class UnfinishedReader:
         incident = self._store.incidents.get(subject)
         return incident.onset if incident else None
 
-    def _matter(self, run: Run | None, name: str, lines: Sequence[Line]) -> bool:
+    def _matter(self, run: RunState | None, name: str, lines: Sequence[Line]) -> bool:
         """A progress bar is nearly always unfinished, and in a healthy log it changes nothing."""
         log = self._store.logs.get(name)
         if log is None or not lines:
             return False
         return bool((run and run.incident) or log.tracebacks.traces or any(each.rule or each.signals for each in lines))
 
-    def _subjects(self, run: Run | None, logs: list[LogContext], provisional: Provisional) -> Iterator[Subject]:
+    def _subjects(self, run: RunState | None, logs: list[LogContext], provisional: Provisional) -> Iterator[Subject]:
         """Those whose incidents the unfinished lines may change."""
         if run:
             yield run.id.key
@@ -130,7 +132,7 @@ class UnfinishedReader:
                 if line.rule:
                     yield self._kernel.device_of(log, line, line.rule)
 
-    def _undo(self, key: RunKey, run: Run | None) -> list[IncidentState] | None:
+    def _undo(self, key: RunKey, run: RunState | None) -> list[IncidentState] | None:
         """Go back to the copies, and return the incidents that had been opened. Return None if that is too late."""
         store = self._store
         if (provisional := store.provisional.get(key)) is None:
@@ -145,7 +147,7 @@ class UnfinishedReader:
             if store.incidents.get(incident.subject) is incident:
                 store.detach(incident.subject)
         if run and provisional.run_before:
-            boundaries.return_to(store, run, provisional.run_before)
+            boundaries.return_to(store, run, provisional.run_before, provisional.facts_before)
         self._restore_survived(key, provisional.survived_before)
         for log in provisional.logs_before:
             store.logs.put(log.origin.source, log)
@@ -199,7 +201,7 @@ class UnfinishedReader:
         return [incident for incident in self._store.unpublished.values() if incident.onset > onsets]
 
 
-def _key(run: Run | None, origin: Origin) -> RunKey:
+def _key(run: RunState | None, origin: Origin) -> RunKey:
     return run.id.key if run else (*origin.key, 0)
 
 

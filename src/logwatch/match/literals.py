@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from logwatch._match import UNBOUNDED
 from logwatch.match.estimates import COST_OF_SHORT_LITERALS, NO_LITERAL_COST, literal_cost
-from logwatch.match.shapes import MAX_SHAPES, MAX_SYMBOLS, Alphabet, Run, Speller, spell_text
+from logwatch.match.shapes import MAX_SHAPES, MAX_SYMBOLS, Alphabet, FixedRun, Speller, spell_text
 from logwatch.match.syntax import ANYTHING, Branch, Choice, Node, OneOf, Repeat, Text, cut_at_gaps, parse
 from logwatch.support.regex import compile_pattern, normalise
 
@@ -19,7 +19,7 @@ class Sign(NamedTuple):
     """Every match of one part of a branch holds one of the runs."""
 
     part: int
-    runs: tuple[Run, ...]
+    runs: tuple[FixedRun, ...]
     reach: int
     """The part's match starts at most this many bytes before its run."""
     decisive: bool
@@ -50,11 +50,11 @@ class Requirement(NamedTuple):
 NO_REQUIREMENT = Requirement((), 0)
 
 
-def _drop_implied(runs: list[Run]) -> tuple[tuple[Run, ...], int]:
+def _drop_implied(runs: list[FixedRun]) -> tuple[tuple[FixedRun, ...], int]:
     """A run that holds a shorter one adds nothing. Return the others, and how far into a dropped run one can lie."""
     if not 1 < len(runs) <= 4 * MAX_SHAPES:
         return tuple(dict.fromkeys(runs)), 0
-    kept: list[Run] = []
+    kept: list[FixedRun] = []
     farthest = 0
     for run in sorted(runs, key=lambda run: len(run.symbols)):
         for shorter in kept:
@@ -151,7 +151,7 @@ def first_requirement(branch: Branch, alphabet: Alphabet) -> Requirement:
     if len(branch) == 1 and isinstance(text := branch[0], Text) and len(text.text) >= 12:  # most are just this
         symbols = spell_text(text, alphabet)
         decisive = len(symbols) <= MAX_SYMBOLS and _is_plain(text)
-        run = Run(symbols[:MAX_SYMBOLS], False, 8)
+        run = FixedRun(symbols[:MAX_SYMBOLS], False, 8)
         return Requirement((Sign(0, (run,), 0, decisive, literal_cost(len(run.symbols), run.stride)),), 0)
     finder = _SignFinder(branch, alphabet)
     cheap = [sign for sign in finder.likeliest() if _cost_alone(sign) < COST_OF_SHORT_LITERALS]

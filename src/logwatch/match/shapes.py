@@ -37,7 +37,7 @@ _MARKS = {"start": _START, "end": _END, "word": _WORD_EDGE, "other": ""}
 _NO_MARKS = dict.fromkeys(map(ord, (_START, _END, _WORD_EDGE)))
 
 
-class Run(NamedTuple):
+class FixedRun(NamedTuple):
     symbols: str
     lead: bool
     """The first symbol is the byte before the match."""
@@ -161,7 +161,7 @@ class Speller:
     def _merit(self, shapes: list[str]) -> tuple[float, int]:
         return min(min(self.weight(self.best_run(shape)) for shape in shapes), AMPLE_WEIGHT), -len(shapes)
 
-    def finish(self, marked: str) -> Run:
+    def finish(self, marked: str) -> FixedRun:
         """Turn a boundary at either end into the byte that must stand there."""
         symbols, before = marked.translate(_NO_MARKS), ""
         if 0 < len(symbols) <= MAX_SYMBOLS:
@@ -169,7 +169,7 @@ class Speller:
             symbols = before + symbols + self._edge(marked[-1], _END, symbols[-1])
         else:
             symbols = symbols[:MAX_SYMBOLS]
-        return Run(symbols, bool(before), widest_stride(self._alphabet.packed, symbols))
+        return FixedRun(symbols, bool(before), widest_stride(self._alphabet.packed, symbols))
 
     def _edge(self, mark: str, line_mark: str, neighbour: str) -> str:
         if mark == line_mark:

@@ -58,6 +58,7 @@ class Incident(msgspec.Struct, frozen=True, kw_only=True):
     line_number: int | None = None
     location: str | None = None
     last_step: int | None = None
+    last_checkpoint_step: int | None = None
     fields: dict[str, Any] = {}
     context: tuple[str, ...] = ()
     count: int = 1

@@ -5,15 +5,66 @@ from typing import Literal
 from msgspec import Struct
 
 from logwatch.model.batch import Batch, Origin
-from logwatch.model.run import WorkloadKey
+from logwatch.model.run import Outcome, WorkloadKey
 
 WriterState = Literal["alive", "gone", "unknown"]
+EndReason = Literal["out_of_memory", "node_failure", "evicted", "not_admitted", "bad_image", "not_started"]
+
+
+class JobDetails(Struct, frozen=True):
+    """What a scheduler, or `logwatch exec`, knows of one attempt of a job. A later report adds to an earlier one."""
+
+    instance: str
+    """It differs for each attempt, and is the same in every report of one: a pod's UID and restart count, say."""
+    name: str | None = None
+    job_id: str | None = None
+    """It replaces the one that the log's path suggests."""
+    attempt: int | None = None
+    """Counted from 1."""
+    hosts: tuple[str, ...] = ()
+    gpus: int | None = None
+    labels: dict[str, str] = {}
+    started_at: float | None = None
+    """In seconds since the epoch."""
+
+
+class RunEnd(Struct, frozen=True):
+    """How a run ended, from whoever knows. Whether it failed is said here, and why is mostly in its log."""
+
+    source: Literal["process", "scheduler"]
+    outcome: Outcome | None = None
+    """None leaves it to the exit status."""
+    exit_code: int | None = None
+    signal: int | None = None
+    reason: EndReason | None = None
+    message: str = ""
+    """The scheduler's own words, which may quote a user's."""
+    failed_host: str | None = None
+    at: float | None = None
+    """In seconds since the epoch. None means now."""
 
 
 class JobStarted(Struct, frozen=True):
-    """A target file, or our being its sidecar, says that a job is alive. It may have written nothing yet."""
+    """A job is alive, though it may have written nothing yet. It does no harm to say so again."""
 
     origin: Origin
+    details: JobDetails | None = None
+    """Whoever gives these will also report the job's end."""
+
+
+class JobEnded(Struct, frozen=True):
+    """The verdict waits a moment for the job's last lines. A second report of the same attempt is ignored."""
+
+    origin: Origin
+    details: JobDetails
+    end: RunEnd
+
+
+class LogTail(Struct, frozen=True):
+    """The last lines of a log that has ended, which show how far its job came."""
+
+    origin: Origin
+    lines: tuple[str, ...]
 
 
 class WriterSeen(Struct, frozen=True):
@@ -35,4 +86,4 @@ class Boot(Struct, frozen=True):
     boot_id: str
 
 
-Observation = Batch | JobStarted | WriterSeen | WorkloadRead | Boot
+Observation = Batch | JobStarted | JobEnded | LogTail | WriterSeen | WorkloadRead | Boot

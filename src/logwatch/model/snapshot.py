@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from logwatch.model.incident import Incident
+from logwatch.model.run import Run
 
 
 class Progress(Struct, frozen=True):
@@ -13,6 +14,7 @@ class Progress(Struct, frozen=True):
     """As a ratio, 0 to 1."""
     updated: float | None = None
     """When the step last moved, in seconds since the epoch."""
+    steps_per_second: float | None = None
 
 
 class SourceStatus(Struct, frozen=True):
@@ -34,3 +36,5 @@ class Snapshot(Struct, frozen=True):
     """The state file could not be written, so this view would not survive a restart."""
     silenced: frozenset[str] = frozenset()
     """The ids of the incidents that an alert route sends nowhere."""
+    runs: tuple[Run, ...] = ()
+    """The runs that have ended most recently, oldest first."""

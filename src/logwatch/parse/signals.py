@@ -9,6 +9,7 @@ EXIT = "exit"
 SUMMARY = "summary"
 LAUNCH = "launch"
 FINISH = "finish"
+CHECKPOINT = "checkpoint"
 NCCL_INIT = "nccl_init"
 NCCL_WORK = "nccl_work"
 KERNEL_INFO = "kernel_info"
@@ -31,7 +32,9 @@ def selection_for(rulebook: Rulebook) -> Selection:
             Signal(EXIT, formats("exit", "crash")),
             Signal(SUMMARY, r"\(local_rank: \d", Attention(before=4)),
             Signal(LAUNCH, formats("launch")),
-            Signal(FINISH, formats("finish")),
+            # The lines before these show the step at which they came.
+            Signal(FINISH, formats("finish"), Attention(before=8)),
+            Signal(CHECKPOINT, formats("saving", "saved"), Attention(before=4)),
             Signal(NCCL_INIT, r" - Init COMPLETE"),
             Signal(NCCL_WORK, r"ast enqueued (?:NCCL )?work: "),
             Signal(KERNEL_INFO, r"NVRM: GPU at PCI:|Linux version \d\S* \(|nfs: server \S+ OK"),

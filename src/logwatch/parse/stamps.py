@@ -1,5 +1,6 @@
 """Reads the time that a line of text shows, which often lacks its year and zone."""
 
+from calendar import isleap
 from datetime import date
 
 from msgspec import Struct
@@ -21,6 +22,7 @@ _FORMS = tuple(
 )
 _DAY = 86400
 _LEAP_YEAR = 2000
+_MARCH = (31 + 29) * _DAY
 
 
 class Stamp(Struct, frozen=True):
@@ -36,6 +38,23 @@ class Stamp(Struct, frozen=True):
             return float("inf")
         shift = 0 if self.offset is None or other.offset is None else self.offset - other.offset
         return abs(self.seconds - other.seconds - shift)
+
+    def since(self, earlier: "Stamp") -> float | None:
+        """The seconds that have passed, or None if that cannot be told for want of a year or a zone."""
+        if (self.offset is None) != (earlier.offset is None):
+            return None
+        if self.year and earlier.year:
+            seconds = _epoch(self.year, self.seconds) - _epoch(earlier.year, earlier.seconds)
+        elif earlier.seconds < _MARCH <= self.seconds:
+            return None  # There may have been a leap day between them.
+        else:
+            seconds = self.seconds - earlier.seconds
+        return seconds - (self.offset or 0) + (earlier.offset or 0)
+
+
+def _epoch(year: int, seconds: int) -> int:
+    missing_leap_day = seconds >= _MARCH and not isleap(year)
+    return (date(year, 1, 1).toordinal() - missing_leap_day) * _DAY + seconds
 
 
 def stamp_of_epoch(wall: float) -> Stamp:

@@ -8,12 +8,13 @@ from msgspec import json
 from msgspec.structs import asdict
 
 from logwatch.diagnose import Diagnoser
+from logwatch.diagnose.entities.facts import RunFacts
 from logwatch.diagnose.entities.incident import IncidentState, Subject
 from logwatch.diagnose.entities.log import LogContext
 from logwatch.diagnose.entities.node import DeviceKey, Node
 from logwatch.diagnose.entities.provisional import Provisional, SavedSubject
 from logwatch.diagnose.entities.rank_map import RankMap
-from logwatch.diagnose.entities.run import Run
+from logwatch.diagnose.entities.run import RunState
 from logwatch.diagnose.table import Table
 from logwatch.model.batch import Line
 from logwatch.model.run import RunId, RunKey
@@ -47,7 +48,7 @@ class StoredDiagnosis:
 
     def restore(self, stored: Mapping[str, bytes]) -> None:
         store = self._store
-        for _, run in self._load(stored, "run/", Run):
+        for _, run in self._load(stored, "run/", RunState):
             store.runs.load(run.id.key, run)
         for key, rank_map in self._load(stored, "ranks/", RankMap):
             store.rank_maps.load(json.decode(key, type=RunKey), rank_map)
@@ -95,6 +96,7 @@ class StoredDiagnosis:
             lines={name: tuple(map(line, lines)) for name, lines in record.lines.items()},
             cut_off=list(record.cut_off),
             run_before=copy_as(record.run_before, RunId) if record.run_before else None,
+            facts_before=copy_as(record.facts_before, RunFacts) if record.facts_before else None,
             logs_before=copy_as(record.logs_before, list[LogContext]),
             survived_before=copy_as(record.survived_before, list[IncidentState]),
             subjects=[

@@ -129,7 +129,12 @@ class _Conversion:
             "pace": _renamed(watch.get("rhythm", {}), "rhythm"),
             "logs_with_tracebacks": [watch["tracing"]] if watch.get("tracing") else [],
         }
-        self._put("run/", id.key, {"id": id, "origin": origin, "activity": activity})
+        pace = watch.get("rhythm", {})
+        facts = {
+            "has_output": bool(pace.get("last_line")),
+            "training": {key: pace.get(key) for key in ("step", "total")},
+        }
+        self._put("run/", id.key, {"id": id, "origin": origin, "activity": activity, "facts": facts})
         self._latest[workload] = id.key
 
     def _case(self, key: str, case: Json) -> None:
@@ -143,7 +148,7 @@ class _Conversion:
         id = self._run_id(origin, int(key.rpartition("\n")[2]))
         self._put("incident/", id.key, fields | {"run": id})
         if record_name("run/", id.key) not in self._diagnosis:
-            self._put("run/", id.key, {"id": id, "origin": origin})
+            self._put("run/", id.key, {"id": id, "origin": origin, "facts": {"has_output": True, "training": {}}})
 
     def _roster(self, workload: str, roster: Json) -> None:
         """In format 1 the attempts of a workload shared it."""

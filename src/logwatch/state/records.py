@@ -9,8 +9,11 @@ from typing import Literal
 
 from msgspec import Struct
 
+from logwatch.model.incident import Incident
+
 _Trust = Literal["job", "scheduler", "kernel"]
 _Action = Literal["fix_code", "fix_environment", "resize", "retry", "reset_gpu", "drain_node", "investigate"]
+_EndReason = Literal["out_of_memory", "node_failure", "evicted", "not_admitted", "bad_image", "not_started"]
 _DeviceKey = tuple[str | None, str, str, str]
 _RunKey = tuple[str | None, str, int]
 
@@ -95,10 +98,67 @@ class ActivityRecord(_Record, frozen=True):
     logs_with_tracebacks: tuple[str, ...] = ()
 
 
+class JobDetailsRecord(_Record, frozen=True):
+    instance: str
+    name: str | None = None
+    job_id: str | None = None
+    attempt: int | None = None
+    hosts: tuple[str, ...] = ()
+    gpus: int | None = None
+    labels: dict[str, str] = {}
+    started_at: float | None = None
+
+
+class RunEndRecord(_Record, frozen=True):
+    source: Literal["process", "scheduler"]
+    outcome: Literal["running", "succeeded", "failed", "cancelled", "preempted", "timed_out", "unknown"] | None = None
+    exit_code: int | None = None
+    signal: int | None = None
+    reason: _EndReason | None = None
+    message: str = ""
+    failed_host: str | None = None
+    at: float | None = None
+
+
+class TrainingRecord(_Record, frozen=True):
+    step: int | None = None
+    total: int | None = None
+    line: str = ""
+    stepped_at: float | None = None
+    rate_since: tuple[float, float] | None = None
+    measured_rate: float | None = None
+    at_last_step: bool = False
+    finished_in: str | None = None
+    saved_step: int | None = None
+    saving_step: int | None = None
+
+
+class RunFactsRecord(_Record, frozen=True):
+    training: TrainingRecord
+    details: JobDetailsRecord | None = None
+    end: RunEndRecord | None = None
+    has_output: bool = False
+    has_kernel_lines: bool = False
+    started_at: float | None = None
+    ended_at: float | None = None
+    seconds: float | None = None
+    hung_seconds: float | None = None
+    gpus: int | None = None
+    hosts: tuple[str, ...] = ()
+    incidents: tuple[Incident, ...] = ()
+    """These are in their public form, which also only ever gains fields."""
+    root_id: str | None = None
+    stopped_at: float | None = None
+    judged_errors: int | None = None
+    concluded_at: float | None = None
+
+
 class RunRecord(_Record, frozen=True):
     id: RunIdRecord
     origin: OriginRecord
+    facts: RunFactsRecord
     activity: ActivityRecord | None = None
+    past_instances: tuple[str, ...] = ()
 
 
 class MemberRecord(_Record, frozen=True, array_like=True):
@@ -349,6 +409,7 @@ class ProvisionalRecord(_Record, frozen=True):
     lines: dict[str, tuple[LineRecord, ...]] = {}
     cut_off: tuple[str, ...] = ()
     run_before: RunIdRecord | None = None
+    facts_before: RunFactsRecord | None = None
     logs_before: tuple[LogRecord, ...] = ()
     survived_before: tuple[IncidentRecord, ...] = ()
     subjects: tuple[SavedSubjectRecord, ...] = ()

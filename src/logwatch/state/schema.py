@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from logwatch.model.incident import Incident
+from logwatch.model.run import Run
 from logwatch.outputs.delivery.records import ALERT_RECORD_TYPES
 from logwatch.sources.files.watch import Watch
 from logwatch.sources.host.kmsg import KmsgPosition
@@ -31,6 +32,7 @@ RECORD_TYPES: dict[str, dict[str, Any]] = {
     "streams": {"file": records.FileRecord, "position": records.PositionRecord, "last_id": int},
     "sources": {"watch": Watch, "kmsg": KmsgPosition},
     "tally": {"counters": dict[str, dict[str, int]], "recent": Incident, "counted": tuple[int, int]},
+    "runs": {"recent": Run, "counted": tuple[int, str]},
     "clock": {"now": tuple[float, float]},
     "alerts": ALERT_RECORD_TYPES,
 }

@@ -37,6 +37,8 @@ class Pace(Struct):
     updated: float | None = None
     """When the step last moved, in seconds since the epoch."""
     last_line: str = ""
+    progress_line: str = ""
+    """The last one that showed training. It is not stored."""
     fingerprint: int = 0
     """A hash of the latest lines, which may be shown to us again. It is not stored."""
     doing: Doing = ""
@@ -126,6 +128,7 @@ class Pace(Struct):
             if reading:
                 reading = self._with_neighbour(reading, latest[:number], patterns)
                 self._update_gauges(reading)
+                self.progress_line = text[:400]
                 return reading, doing
         return None, doing
 

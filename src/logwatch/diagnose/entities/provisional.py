@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from logwatch.diagnose.entities.facts import RunFacts
 from logwatch.diagnose.entities.incident import IncidentState, Subject
 from logwatch.diagnose.entities.log import LogContext
 from logwatch.model.batch import Line
@@ -22,6 +23,7 @@ class Provisional(Struct):
     cut_off: list[str] = []
     """The logs that have gone silent in the middle of a traceback."""
     run_before: RunId | None = None
+    facts_before: RunFacts | None = None
     logs_before: list[LogContext] = []
     survived_before: list[IncidentState] = []
     subjects: list[SavedSubject] = []

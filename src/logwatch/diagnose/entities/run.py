@@ -2,6 +2,7 @@
 
 from msgspec import Struct, field
 
+from logwatch.diagnose.entities.facts import RunFacts
 from logwatch.diagnose.entities.incident import IncidentState
 from logwatch.diagnose.entities.pace import Pace
 from logwatch.model.batch import Origin
@@ -35,13 +36,16 @@ class Activity(Struct):
         return self.writer == "gone" and self.writer_seen_alive
 
 
-class Run(Struct):
+class RunState(Struct):
     id: RunId
     origin: Origin
     activity: Activity | None = None
     """Only the daemon has it, and only for a workload's latest attempt."""
     incident: IncidentState | None = None
     """The incident that a further error would join."""
+    facts: RunFacts = field(default_factory=RunFacts)
+    past_instances: list[str] = []
+    """Those of the last few runs in its place, whose ends may be reported again."""
 
     def clock(self, now: Moment) -> float:
         return now.watched - self.activity.paused if self.activity else now.watched

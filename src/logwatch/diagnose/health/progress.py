@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from logwatch.diagnose.entities.incident import LASTING_NAN
-from logwatch.diagnose.entities.pace import SHORTEST_WAIT
-from logwatch.diagnose.entities.run import Activity, Run
+from logwatch.diagnose.entities.pace import SHORTEST_WAIT, Pace
+from logwatch.diagnose.entities.run import Activity, RunState
 from logwatch.diagnose.health.stalls import NOTICE_SECONDS, Stalls
 from logwatch.diagnose.health.writers import Writers
 from logwatch.diagnose.incidents.deadlines import sequel_after_step
@@ -14,6 +14,7 @@ from logwatch.diagnose.store import Store
 from logwatch.model.batch import Batch
 from logwatch.model.clock import Moment
 from logwatch.model.snapshot import Progress
+from logwatch.parse.progress import Reading
 from logwatch.parse.signals import FINISH, LAUNCH
 from logwatch.support.regex import Regex
 
@@ -29,24 +30,24 @@ class ProgressTracker:
         self._store, self._writers, self._stalls, self._patterns = store, writers, stalls, patterns
         self._shortest_wait = (settings.stall_after or SHORTEST_WAIT) - NOTICE_SECONDS
 
-    def read_milestones(self, run: Run, activity: Activity, batch: Batch, now: Moment) -> None:
+    def read_milestones(self, run: RunState, activity: Activity, batch: Batch, now: Moment) -> None:
         """Note the start and the end of training among the selected lines."""
         for line in batch.lines:
             if line.index == 0 and line.number and not batch.backlog and activity.started_at is None:
-                activity.started_at = run.clock(now)
+                activity.started_at, run.facts.started_at = run.clock(now), run.facts.started_at or now.wall
             if LAUNCH in line.signals:
                 boundaries.begin_start_up(self._store, run)
             elif FINISH in line.signals:
                 activity.pace.doing = "end"
 
-    def watch_for_silence(self, run: Run, activity: Activity, source: str) -> None:
+    def watch_for_silence(self, run: RunState, activity: Activity, source: str) -> None:
         """Selected lines of this log have just been read, and may have ended in the middle of a traceback."""
         log = self._store.logs.get(source)
         if log and log.tracebacks.traces and source not in activity.logs_with_tracebacks:
             activity.logs_with_tracebacks.append(source)
         self._store.wake(run)
 
-    def read_latest(self, run: Run, activity: Activity, batch: Batch, now: Moment) -> None:
+    def read_latest(self, run: RunState, activity: Activity, batch: Batch, now: Moment) -> None:
         store, pace, at = self._store, activity.pace, now.watched - activity.paused
         reading = pace.read(batch.latest, self._patterns, at, now.wall, timed=not batch.backlog)
         if batch.backlog or activity.unseen_lines > len(batch.latest):
@@ -65,11 +66,23 @@ class ProgressTracker:
                 self._stalls.raise_lasting_nan(run, activity, at)
         elif reading and run.incident and run.incident.is_stall:  # New steps end a stall, whenever they were made.
             boundaries.follow_sequel(store, run, sequel_after_step(run.incident, pace, reading, at))
+        if reading:
+            self._note_step(run, pace, reading, batch, at)
         key = run.id.key
         store.alarms.set(key, now.watched + self._shortest_wait)
         if at - activity.saved_at >= _SAVE_SECONDS or (reading and pace.moves <= 1):
             activity.saved_at = at
             store.runs.touch(key)
+
+    def _note_step(self, run: RunState, pace: Pace, reading: Reading, batch: Batch, at: float) -> None:
+        if run.facts.is_concluded:
+            boundaries.moved_after_verdict(self._store, run, at)
+        training = run.facts.training
+        training.move(pace.step, reading, pace.progress_line, None if batch.backlog else at)
+        if training.finished_in == batch.origin.source and pace.doing != "end":
+            training.finished_in = None
+        if training.at_last_step or run.facts.is_concluded:
+            self._store.wake(run)
 
 
 def gauges(store: Store, watched: float) -> list[Progress]:
@@ -81,7 +94,8 @@ def gauges(store: Store, watched: float) -> list[Progress]:
             continue
         if watched - activity.paused - activity.written_at < GAUGE_SECONDS:
             loss = None if pace.loss is None else float(pace.loss)
-            found.append(Progress(run.id.workload, pace.step, loss, pace.accuracy, pace.updated))
+            rate = None if run.facts.is_concluded else run.facts.training.rate
+            found.append(Progress(run.id.workload, pace.step, loss, pace.accuracy, pace.updated, rate))
             if len(found) == MOST_GAUGES:
                 break
     return found

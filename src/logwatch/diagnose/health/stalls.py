@@ -4,7 +4,7 @@ import math
 
 from logwatch.diagnose.entities.evidence import evidence_of
 from logwatch.diagnose.entities.incident import LASTING_NAN, IncidentState
-from logwatch.diagnose.entities.run import Activity, Run
+from logwatch.diagnose.entities.run import Activity, RunState
 from logwatch.diagnose.health.writers import CHECK_SECONDS, Writers
 from logwatch.diagnose.incidents import lifecycle
 from logwatch.diagnose.settings import Settings
@@ -33,7 +33,7 @@ class Stalls:
     def __init__(self, store: Store, writers: Writers, rulebook: Rulebook, settings: Settings) -> None:
         self._store, self._writers, self._rulebook, self._settings = store, writers, rulebook, settings
 
-    def check(self, run: Run, activity: Activity, at: float) -> float:
+    def check(self, run: RunState, activity: Activity, at: float) -> float:
         """Raise a stall if one is due, and return when to look again."""
         rule_id, due = self._deadline(activity)
         if at < due - NOTICE_SECONDS:
@@ -51,7 +51,7 @@ class Stalls:
             lifecycle.apply(self._store, run.incident, "recovery")
         return at + CHECK_SECONDS if self._raise(rule_id, run, activity, at) else math.inf
 
-    def raise_lasting_nan(self, run: Run, activity: Activity, at: float) -> None:
+    def raise_lasting_nan(self, run: RunState, activity: Activity, at: float) -> None:
         """For a loss that no rule matches, since only the user's own progress pattern can read it."""
         if incident := self._raise("loss.nan", run, activity, at):
             incident.level, incident.bad_losses = LOGGED, LASTING_NAN
@@ -73,7 +73,7 @@ class Stalls:
         wait = pace.allowed_silence()
         return _STALLED, min(pace.wrote_at + wait, pace.moved_at + max(_OTHER_OUTPUT_SECONDS, 2 * wait))
 
-    def _raise(self, rule_id: str, run: Run, activity: Activity, at: float) -> IncidentState | None:
+    def _raise(self, rule_id: str, run: RunState, activity: Activity, at: float) -> IncidentState | None:
         rule, pace = self._rulebook.get(rule_id), activity.pace
         if rule is None or not rule.enabled:
             return None

@@ -18,7 +18,7 @@ def find_culprit(store: Store, incident: IncidentState) -> Culprit:
     if incident.run is None:
         return Culprit(root.process)
     if root.rule.category in ("scheduler", "stall"):
-        return Culprit(Process(host=root.process.host if root.fields.keys() & {"host", "node"} else root.origin.host))
+        return Culprit(Process(host=root.fields.get("host") or root.fields.get("node") or root.origin.host))
     # Healthy jobs log warnings, and must not pay for parsing the rank map.
     harmless = incident.level <= WARNING and incident.status != "failed"
     rank_map, inferred_from = None if harmless else store.rank_maps.get(incident.run.key), None

@@ -6,7 +6,7 @@ from logwatch.diagnose.entities.after_error import UNRELATED_LINES
 from logwatch.diagnose.entities.evidence import evidence_of
 from logwatch.diagnose.entities.incident import LASTING_NAN, IncidentState
 from logwatch.diagnose.entities.log import LogContext
-from logwatch.diagnose.entities.run import Run
+from logwatch.diagnose.entities.run import RunState
 from logwatch.diagnose.incidents import details, lifecycle, repeats
 from logwatch.diagnose.incidents.root_cause import displaces
 from logwatch.diagnose.incidents.survival import Sequel, sequel_of
@@ -30,7 +30,7 @@ class Folder:
     ) -> None:
         self._store, self._host, self._patterns, self._formats = store, host, patterns, formats
 
-    def add_error(self, run: Run, log: LogContext, error: ErrorLine, arrived: float | None) -> None:
+    def add_error(self, run: RunState, log: LogContext, error: ErrorLine, arrived: float | None) -> None:
         """`arrived` is when the line was written, if it came to us at once."""
         incident, line = run.incident, error.line
         seen = line.time or self._store.wall
@@ -53,7 +53,7 @@ class Folder:
         if not incident.confirmed and (error.level == FATAL or uncaught_cause or incident.bad_losses == LASTING_NAN):
             lifecycle.fail(self._store, incident)
 
-    def add_notice(self, run: Run, log: LogContext) -> None:
+    def add_notice(self, run: RunState, log: LogContext) -> None:
         """Count a line that goes with failures but is none itself."""
         if run.incident:
             run.incident.count += 1
@@ -93,10 +93,11 @@ class Folder:
                 lifecycle.fail(self._store, incident)
         details.add_reports(incident, log, line, prefix, self._formats)
 
-    def _open(self, run: Run, log: LogContext, error: ErrorLine, seen: float | None) -> IncidentState:
+    def _open(self, run: RunState, log: LogContext, error: ErrorLine, seen: float | None) -> IncidentState:
         # The id depends on the text alone, so that reading it again after a kill gives the same one.
         position = log.origin.source, log.generation, error.line.index
-        id = digest(self._host, f"{run.id.workload}\n{run.id.attempt}", position, log.opening, error.line.text)
+        name = f"{run.id.workload}\n{run.id.attempt}{run.facts.details.instance if run.facts.details else ''}"
+        id = digest(self._host, name, position, log.opening, error.line.text)
         incident = lifecycle.open_incident(self._store, id, evidence_of(error, log.context()), run.id, seen)
         incident.signature = error.signature
         repeats.recognise(self._store, run.id.key, incident)

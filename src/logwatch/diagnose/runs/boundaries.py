@@ -4,24 +4,34 @@
 |-------------------------------------------------------|------------------------------------|
 | a workload first writes, or a scheduler announces it  |                                    |
 | a log's path shows a new attempt                      | stays, for the rest of its logs    |
-| its log is truncated, or shows a rerun                | ends, and its incident closes      |
+| a scheduler or `exec` announces another attempt       | ends, and its incident closes      |
+| its log is truncated, or shows a rerun                | the same, unless it is supervised  |
+| its log grows again, well after its verdict           | is over already                    |
 
-A run also ends when its input does, when it has been silent for a day, or when it is evicted.
+A run is *concluded* when it gets its verdict; `endings.py` says when that is. It stays for a day, so that late lines
+find it. It is forgotten sooner if its input ends, or if it is evicted.
 """
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
+from logwatch.diagnose.entities.facts import RunFacts
+from logwatch.diagnose.entities.incident import IncidentState
 from logwatch.diagnose.entities.pace import Pace
-from logwatch.diagnose.entities.run import Activity, Run
+from logwatch.diagnose.entities.run import Activity, RunState
 from logwatch.diagnose.incidents import lifecycle, repeats
 from logwatch.diagnose.incidents.survival import Sequel
 from logwatch.diagnose.store import Store
 from logwatch.model.batch import Line, Origin
+from logwatch.model.observation import JobDetails
 from logwatch.model.run import RunId, RunKey, WorkloadKey, digest
 from logwatch.parse.levels import WARNING
 
+LATE_LINES_SECONDS = 60.0
+"""A run's last lines may reach us this long after its end, over a network file system."""
+_PAST_INSTANCES = 8
 
-def latest_run(store: Store, origin: Origin) -> Run:
+
+def latest_run(store: Store, origin: Origin) -> RunState:
     """The run of the workload's highest attempt so far, which is started if there is none."""
     run = store.latest_runs.get(origin.key)
     if run is None:
@@ -31,7 +41,7 @@ def latest_run(store: Store, origin: Origin) -> Run:
     return run
 
 
-def run_writing(store: Store, origin: Origin) -> Run:
+def run_writing(store: Store, origin: Origin) -> RunState:
     """The run that a log belongs to. Each attempt is a run of its own, in whatever order their logs are read."""
     latest = latest_run(store, origin)
     if origin.attempt is None or origin.attempt == latest.id.attempt:
@@ -50,52 +60,148 @@ def run_writing(store: Store, origin: Origin) -> Run:
     return run
 
 
-def identify(run: Run, first: Line) -> None:
+def identify(run: RunState, first: Line) -> None:
     """A workload that is just a path has no job id, so its first line tells it from earlier jobs at that path."""
+    run.facts.has_output = True
     if not run.id.instance and run.origin.workload == run.origin.source:
         run.id = replace(run.id, instance=digest(first.text[:400]))
 
 
-def begin_start_up(store: Store, run: Run) -> None:
+def begin_start_up(store: Store, run: RunState) -> None:
     """A job that has just been launched has its own pace, and its own start-up to get through."""
     if run.activity and store.now:
         run.activity.pace, run.activity.started_at = Pace(), run.clock(store.now)
 
 
-def start_rerun(store: Store, run: Run, relaunched: bool = False) -> None:
+def start_rerun(store: Store, run: RunState, relaunched: bool = False) -> None:
+    """The log shows the job starting again. If the run is supervised, that is only a restart within it."""
+    if run.facts.is_supervised:
+        _close_incident(store, run)
+    else:
+        start_next(store, run)
+    # Without a launcher's line, the new run has printed where its ranks are before we could tell that it was new.
+    if relaunched:
+        store.rank_maps.remove(run.id.key)
+
+
+def start_next(store: Store, run: RunState) -> None:
     """End the run, and start the next in its place."""
+    incident, facts = _close_incident(store, run), run.facts
+    if incident and incident.last_step is not None and not facts.is_concluded:
+        facts.training.step = incident.last_step  # Any later steps that we have seen were the new run's.
+    conclude(store, run, incident)
+    if facts.is_concluded:
+        store.verdicts[run.id] = RunState(run.id, run.origin, facts=facts)
+    if facts.details:
+        run.past_instances = [*run.past_instances[1 - _PAST_INSTANCES :], facts.details.instance]
+    run.id, run.facts = replace(run.id, rerun=run.id.rerun + 1), RunFacts(started_at=store.wall)
+    store.runs.touch(run.id.key)
+
+
+def _close_incident(store: Store, run: RunState) -> IncidentState | None:
     if incident := run.incident:
         harmless = not incident.confirmed and incident.level <= WARNING
         lifecycle.end(store, incident, "recovery" if harmless else "rerun")
     repeats.forget(store, run.id.key)
-    # Without a launcher's line, the new run has printed where its ranks are before we could tell that it was new.
-    if relaunched:
-        store.rank_maps.remove(run.id.key)
-    run.id = replace(run.id, rerun=run.id.rerun + 1)
+    return incident
+
+
+def run_described(store: Store, origin: Origin, details: JobDetails) -> RunState | None:
+    """The run that a supervisor speaks of, which is started if it is new. Return None if it is one from before."""
+    run = run_writing(store, origin)
+    if details.instance in run.past_instances:
+        return None
+    facts = run.facts
+    if facts.details and facts.details.instance == details.instance:
+        known = {name: value for name, value in asdict(details).items() if value or value == 0}
+        facts.details = replace(facts.details, **known)
+    else:
+        if facts.details or (facts.is_concluded and (details.started_at or 0.0) > (facts.ended_at or 0.0)):
+            start_next(store, run)
+            store.rank_maps.remove(run.id.key)
+            begin_start_up(store, run)
+        if not (run.incident or run.facts.is_concluded or store.survived.get(run.id.key)):  # Nobody knows its id yet.
+            run.id = replace(run.id, instance=details.instance, rerun=0)
+        run.facts.details = details
+    store.wake(run)
+    return run
+
+
+def conclude(store: Store, run: RunState, incident: IncidentState | None) -> None:
+    """Give the run its verdict, from what is known now. `incident` is the one with which it has ended."""
+    facts, activity, now = run.facts, run.activity, store.now
+    if not store.gives_verdicts or not (facts.has_output or facts.details or incident):
+        return
+    if incident and incident.status == "failed":
+        facts.root_id = incident.id
+    if rank_map := store.rank_maps.get(run.id.key):
+        facts.gpus = rank_map.world_size() or facts.gpus
+        facts.hosts = tuple(sorted({member.host for member in rank_map.members.values()}))
+    if not facts.is_concluded:
+        facts.concluded_at = run.clock(now) if now else 0.0
+        if now and facts.ended_at is None:
+            facts.ended_at = now.wall - (run.clock(now) - activity.written_at if activity else 0.0)
+        if now and facts.training.stepped_at is not None:
+            stopped_at = facts.stopped_at or (activity.written_at if activity else facts.training.stepped_at)
+            facts.hung_seconds = max(0.0, stopped_at - facts.training.stepped_at)
+    store.verdicts[run.id] = run
     store.runs.touch(run.id.key)
 
 
-def log_rewritten(store: Store, run: Run, source: str) -> None:
+def moved_after_verdict(store: Store, run: RunState, at: float) -> None:
+    """Steps soon after an inferred verdict show that it was hasty. Later ones are those of a new job."""
+    facts = run.facts
+    if facts.concluded_at is None or run.incident:
+        return
+    was_definite = facts.end is not None or facts.training.is_complete
+    if was_definite and at >= facts.concluded_at + LATE_LINES_SECONDS:
+        start_next(store, run)
+    else:
+        _withdraw_inferred_verdict(store, run)
+
+
+def _withdraw_inferred_verdict(store: Store, run: RunState) -> None:
+    facts = run.facts
+    if facts.is_concluded and facts.end is None:
+        facts.concluded_at = facts.ended_at = facts.stopped_at = facts.root_id = None
+        store.verdicts[run.id] = run
+
+
+def written_after_end(store: Store, run: RunState, at: float) -> None:
+    """A run whose end was reported cannot write, so text that comes much later is another job's."""
+    concluded_at = run.facts.concluded_at
+    if concluded_at is not None and at >= concluded_at + LATE_LINES_SECONDS:
+        start_next(store, run)
+
+
+def log_rewritten(store: Store, run: RunState, source: str) -> None:
     """One of the run's logs has been truncated or replaced. The run goes on if it has an incident in another."""
-    is_just_a_path = run.origin.workload == run.origin.source
-    has_read_nothing = is_just_a_path and not run.id.instance and run.incident is None
+    has_read_nothing = not run.facts.has_output and run.incident is None
     if not has_read_nothing and (run.incident is None or run.incident.root.origin.source == source):
         start_rerun(store, run)
-        run.id = replace(run.id, instance="")
+        if not run.facts.details:
+            run.id = replace(run.id, instance="")
     store.rank_maps.remove(run.id.key)
     begin_start_up(store, latest_run(store, run.origin))
 
 
-def follow_sequel(store: Store, run: Run, sequel: Sequel | None) -> None:
+def follow_sequel(store: Store, run: RunState, sequel: Sequel | None) -> None:
     """Act on what has followed the run's error."""
     if sequel == "rerun":
         start_rerun(store, run)
     elif sequel == "went on" and run.incident:
         lifecycle.apply(store, run.incident, "recovery")
+        _withdraw_inferred_verdict(store, run)
 
 
-def return_to(store: Store, run: Run, id: RunId) -> None:
-    """Take back any rerun that an unfinished line seemed to show."""
+def return_to(store: Store, run: RunState, id: RunId, facts: RunFacts | None) -> None:
+    """Take back whatever an unfinished line seemed to show, a rerun included."""
+    if facts and run.id != id:
+        store.verdicts.pop(id, None)
+        run.facts = facts
+    elif facts:
+        run.facts.training.saved_step = facts.training.saved_step
+        run.facts.training.saving_step = facts.training.saving_step
     run.id = id
     store.runs.touch(id.key)
 
@@ -105,8 +211,10 @@ def end_run(store: Store, key: RunKey, event: lifecycle.Event) -> None:
     run = store.runs.get(key)
     if run is None:
         return
-    if run.incident:
-        lifecycle.end(store, run.incident, event)
+    if incident := run.incident:
+        lifecycle.end(store, incident, event)
+    if event != "limit" and not run.facts.is_concluded:
+        conclude(store, run, incident)
     if store.latest_runs.get(key[:2]) is run:
         del store.latest_runs[key[:2]]
     repeats.forget(store, key)
@@ -133,7 +241,7 @@ def resume_runs(store: Store) -> None:
     for incident in store.incidents.rows.values():
         if incident.run:
             run = store.runs.get(incident.run.key) or store.runs.put(
-                incident.run.key, Run(incident.run, incident.root.origin)
+                incident.run.key, RunState(incident.run, incident.root.origin)
             )
             run.incident = incident
     for key, run in store.runs.rows.items():
@@ -142,9 +250,9 @@ def resume_runs(store: Store) -> None:
             store.latest_runs[key[:2]] = run
 
 
-def _start(store: Store, origin: Origin, attempt: int, activity: Activity | None) -> Run:
+def _start(store: Store, origin: Origin, attempt: int, activity: Activity | None) -> RunState:
     id = RunId(*origin.key, attempt)
-    run = store.runs.put(id.key, store.runs.get(id.key) or Run(id, origin))
+    run = store.runs.put(id.key, store.runs.get(id.key) or RunState(id, origin))
     run.activity = activity
     store.wake(run)
     return run

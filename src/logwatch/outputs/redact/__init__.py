@@ -13,10 +13,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from logwatch.model.incident import Incident
+from logwatch.model.run import Run
 from logwatch.outputs.redact import commands, names, positions, shapes
 from logwatch.outputs.redact.values import MASK, Span, looks_generated
 
-__all__ = ["MASK", "redact", "redact_text"]
+__all__ = ["MASK", "redact", "redact_run", "redact_text"]
 
 _NEVER_LOG_TEXT = frozenset(
     {"id", "run_id", "status", "first_seen", "last_seen", "closed_at", "category", "rule", "role", "severity", "blame"}
@@ -100,3 +101,9 @@ def redact(incident: Incident) -> Incident:
     if context:
         changes["context"] = tuple(redactor.text(context).split("\n"))
     return replace(incident, **changes)
+
+
+def redact_run(run: Run) -> Run:
+    redactor = _Redactor(())
+    incidents = tuple(map(redact, run.incidents))
+    return replace(run, name=redactor.value(run.name), labels=redactor.value(run.labels), incidents=incidents)
