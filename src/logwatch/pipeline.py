@@ -1,5 +1,7 @@
 """Decode, match and select for one stream: the path that `scan` and `run` share."""
 
+from collections import deque
+
 from logwatch._match import KERNELS, Candidates, Finder
 from logwatch.decode._decode import Block, Decoder
 from logwatch.match._classify import Classifier
@@ -7,6 +9,11 @@ from logwatch.match._select import Selector
 from logwatch.match.plan import make_plan
 from logwatch.model.batch import Batch, Line, Origin, Selection
 from logwatch.rulebook import Rulebook
+from logwatch.support.lazy import lazy
+
+_TAIL_BYTES = 1 << 17
+_TAIL_LINES = 2000
+_ESCAPES = lazy(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 def compile_classifier(rulebook: Rulebook, selection: Selection, kernel: str = KERNELS[0]) -> Classifier:
@@ -86,3 +93,22 @@ class Stream:
         Decoder(state).decode(workspace.block, 0, True)
         classifier.prefilter(workspace.block, workspace.candidates)
         return self.selector.copy().select(classifier, workspace.block, workspace.candidates)
+
+
+class Tail:
+    """Keeps the end of a stream, which is searched for the job's last step once the stream is over."""
+
+    def __init__(self) -> None:
+        self._reads: deque[bytes] = deque()
+        self._size = 0
+
+    def add(self, data: memoryview) -> None:
+        self._reads.append(bytes(data[-_TAIL_BYTES:]))
+        self._size += len(self._reads[-1])
+        while self._size - len(self._reads[0]) >= _TAIL_BYTES:
+            self._size -= len(self._reads.popleft())
+
+    def lines(self) -> tuple[str, ...]:
+        """They do not depend on where reads ended."""
+        lines = b"".join(self._reads)[-_TAIL_BYTES:].splitlines()[self._size >= _TAIL_BYTES :][-_TAIL_LINES:]
+        return tuple(_ESCAPES.sub("", line[:2000].decode(errors="replace")) for line in lines)

@@ -14,7 +14,7 @@ from logwatch.model.incident import Incident
 from logwatch.model.observation import LogTail, WorkloadRead
 from logwatch.model.run import Run, WorkloadKey, digest
 from logwatch.parse.signals import selection_for
-from logwatch.pipeline import Stream, Workspace, compile_classifier
+from logwatch.pipeline import Stream, Tail, Workspace, compile_classifier
 from logwatch.rulebook import load_rulebook
 from logwatch.sources.inputs import list_inputs, unreadable
 from logwatch.sources.unpack import as_utf8
@@ -28,8 +28,6 @@ OnBytes = Callable[[int], None]
 MAX_PROCESSES = 8
 SHARE_BYTES = 32 << 20
 """Less than this is read before a process would have started."""
-_TAIL_LINES = 2000
-_ESCAPES = lazy(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 class Shard(NamedTuple):
@@ -140,11 +138,11 @@ class Scan:
                 found[incident.id] = found.get(incident.id, (number,))[0], incident
 
         for number in numbers:
-            tail: deque[bytes] | None = deque(maxlen=2) if self._with_runs else None
+            tail = Tail() if self._with_runs else None
             for batch in self._read(number, findings.problems, tail):
                 if batch.ended and tail:  # The end of a log makes diagnosis forget it, so its tail goes before that.
                     diagnoser.observe(replace(batch, ended=False), None)
-                    diagnoser.observe(LogTail(batch.origin, _last_lines(tail)), None)
+                    diagnoser.observe(LogTail(batch.origin, tail.lines()), None)
                     batch = replace(batch, lines=())
                 if batch.lines or batch.ended:
                     diagnoser.observe(batch, None)
@@ -170,8 +168,7 @@ class Scan:
         before, source = [start for start in self._file_starts[incident.source] if start[0] < incident.line_number][-1]
         return replace(incident, source=source, line_number=incident.line_number - before)
 
-    def _read(self, number: int, problems: list[InputError], tail: deque[bytes] | None) -> Iterator[Batch]:
-        """The bytes of the latest reads are kept in `tail`."""
+    def _read(self, number: int, problems: list[InputError], tail: Tail | None) -> Iterator[Batch]:
         source, classifier, workspace = self._inputs[number], self._classifier, self._workspace
         stream = Stream(number, source.origin)
         starts, newlines = [], 0
@@ -183,8 +180,8 @@ class Scan:
                     while size := text.readinto(space):
                         if part is not source:
                             newlines += bytes(space[:size]).count(b"\n")
-                        if tail is not None:
-                            tail.append(bytes(space[:size]))
+                        if tail:
+                            tail.add(space[:size])
                         stream.prepare(classifier, workspace, size)
                         yield stream.batch(classifier, workspace, size)
             except OSError as error:
@@ -193,11 +190,6 @@ class Scan:
             self._file_starts[source.origin.source] = starts
         stream.prepare(classifier, workspace, 0, ended=True)
         yield stream.batch(classifier, workspace, 0, ended=True)
-
-
-def _last_lines(reads: Iterable[bytes]) -> tuple[str, ...]:
-    lines = b"".join(reads).splitlines()[-_TAIL_LINES:]
-    return tuple(_ESCAPES.sub("", line[:2000].decode(errors="replace")) for line in lines)
 
 
 _adopted: list[Scan] = []

@@ -30,6 +30,11 @@ def _seconds(_context: click.Context, _parameter: click.Parameter, text: str | N
     return seconds
 
 
+stall_after_flag = click.option(
+    "--stall-after", metavar="SECONDS", callback=_seconds, help="A fixed time for stalls, not a learnt one."
+)
+
+
 def _tune_process() -> None:
     with contextlib.suppress(ValueError, OSError):
         hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
@@ -55,7 +60,7 @@ def _exit_at_once(status: int) -> NoReturn:
 @click.option("--rules", multiple=True, metavar="FILE", help="Add or override rules. Repeatable.")
 @click.option("--incident-log", metavar="FILE", help="Append a JSON line whenever an incident opens or changes.")
 @receiver_flags
-@click.option("--stall-after", metavar="SECONDS", callback=_seconds, help="A fixed time for stalls, not a learnt one.")
+@stall_after_flag
 def command(**given: Any) -> None:
     """Follow logs, and report each failure as it is written.
 

@@ -22,14 +22,22 @@ READ_BYTES = 1 << 17
 
 class StandardInput:
     def __init__(
-        self, sink: Sink, fd: int = 0, max_queued: int = MAX_QUEUED_BYTES, kernel_of: str | None = None
+        self,
+        sink: Sink,
+        fd: int = 0,
+        max_queued: int = MAX_QUEUED_BYTES,
+        kernel_of: str | None = None,
+        origin: Origin | None = None,
     ) -> None:
-        """`kernel_of` names the host, if the config declares the input to be its kernel's log."""
-        self.origin = Origin("-", "-") if kernel_of is None else kernel_origin("-", kernel_of)
+        """`kernel_of` names the host, if the config declares the input to be its kernel's log.
+
+        `origin` is for one of the streams of a job that we have started ourselves.
+        """
+        self.origin = origin or (Origin("-", "-") if kernel_of is None else kernel_origin("-", kernel_of))
         self.problem: str | None = None
         self.ended = False
         self._sink, self._fd, self._max_queued = sink, fd, max_queued
-        self._stream = sink.begin(self.origin, None, Cursor(), rewritten=True)
+        self._stream = sink.begin(self.origin, None, Cursor(), rewritten=origin is None)
         self._queue: deque[bytes | int | None] = deque()
         """Text, a count of dropped bytes, or None for the end."""
         self._queued = 0
