@@ -1,8 +1,9 @@
-"""Incidents for the outputs to show."""
+"""Incidents and runs for the outputs to show."""
 
 from msgspec.structs import replace
 
 from logwatch.model.incident import Incident
+from logwatch.model.run import Run
 
 HOSTILE = (
     "<!channel> <@U123> <http://127.0.0.1/|click> ``` `x` *b* "
@@ -92,3 +93,28 @@ def everywhere(words, **changes):
     names = ("title", "advice", "workload", "job_id", "owner", "host", "pci", "line", "source", "location")
     filled = dict.fromkeys(names, words) | {"context": (words + ".",), "fields": {"x": words}, "labels": {words: words}}
     return oom(**(filled | changes))
+
+
+def failed_run(**changes):
+    run = Run(
+        id="5d1e0c7a",
+        workload="slurm/4242",
+        job_id="4242",
+        name="bert",
+        owner="vision",
+        hosts=("node-17", "node-18"),
+        gpus=16,
+        started_at="2026-03-02T08:00:00.000Z",
+        ended_at="2026-03-02T10:00:02.000Z",
+        outcome="failed",
+        outcome_source="scheduler",
+        exit_code=1,
+        last_step=1200,
+        total_steps=5000,
+        steps_per_second=0.2,
+        last_checkpoint_step=1000,
+        gpu_hours=32.0,
+        lost_gpu_hours=4.5,
+        incidents=(oom(),),
+    )
+    return replace(run, **changes)

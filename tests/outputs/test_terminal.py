@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from logwatch.outputs import terminal, text
-from tests.outputs.samples import HOSTILE, everywhere, oom, xid
+from tests.outputs.samples import HOSTILE, everywhere, failed_run, oom, xid
 
 REPORT = """\
 FAILED  The GPU ran out of memory  [gpu_oom, warning]
@@ -77,3 +77,28 @@ def test_what_scan_and_the_config_import_stays_light():
     code = "import sys, logwatch.outputs.terminal, logwatch.outputs.delivery.settings; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"aiohttp", "asyncio", "prometheus_client"} & set(loaded)
+
+
+def test_a_runs_verdict_comes_before_its_root_incident():
+    assert terminal.render_run(failed_run(), colour=False) == (
+        "FAILED  slurm/4242 (bert)\n"
+        "  Exit       status 1\n"
+        "  Last step  1200 of 5000\n"
+        "  Checkpoint step 1000\n"
+        "  Lost       4.50 GPU-hours\n"
+        "  Retry      no, nothing shows that running it again unchanged would help\n\n" + REPORT
+    )
+
+
+def test_a_run_that_succeeded_only_names_what_it_survived():
+    run = failed_run(outcome="succeeded", outcome_source="log", attempt=2, exit_code=None, lost_gpu_hours=0.0)
+    lines = terminal.render_run(run, colour=False).splitlines()
+    assert lines[0] == "SUCCEEDED  slurm/4242 (bert), attempt 2  [inferred from the log]"
+    assert lines[3:] == ["  Survived   The GPU ran out of memory"]
+
+
+def test_a_runs_names_cannot_drive_the_terminal():
+    run = failed_run(workload=HOSTILE, name="x" + HOSTILE, signal=9, incidents=(oom(), everywhere(HOSTILE)))
+    shown = terminal.render_run(run, colour=False)
+    assert shown.replace("\n", "").isprintable()
+    assert "signal 9 (SIGKILL)" in shown

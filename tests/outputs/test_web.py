@@ -26,24 +26,29 @@ from logwatch.outputs.metrics import Health, Metrics
 from logwatch.outputs.web import connections
 from logwatch.outputs.web import server as web
 from logwatch.support.errors import InputError
-from tests.outputs.samples import HOSTILE, everywhere, oom, xid
+from tests.outputs.samples import HOSTILE, everywhere, failed_run, oom, xid
 
 CLOSED = "2026-03-02T10:05:00.000Z"
 SNAPSHOT = Snapshot(
     incidents=(xid(), oom(id="old", status="recovered", closed_at=CLOSED), oom()),
     progress=(Progress("slurm/4242", step=1200, loss=2.31, accuracy=0.54, updated=1_772_445_590),),
+    runs=(failed_run(), failed_run(id="r2", outcome="preempted", retry=True, hosts=None, incidents=())),
 )
 SOURCES = [
     SourceStatus("/scratch/slurm-4242.out", "slurm/4242", 81_000_000, 0),
     SourceStatus("/scratch/slurm-4250.out", "slurm/4250", 0, 2_500_000, "permission denied"),
 ]
 HEALTH = Health(["gpu_oom"], 2, 1, 1, 0, False, True, 0.0, {})
-PRIVATE_PATHS = ["/", "/incidents/a1", "/api/incidents", "/api/incidents/a1"]
+PRIVATE_PATHS = ["/", "/incidents/a1", "/api/incidents", "/api/incidents/a1", "/api/runs", "/api/runs/5d1e0c7a"]
 
 
 def parts(snapshot=SNAPSHOT, sources=SOURCES, **changes):
+    async def runs():
+        return snapshot.runs[::-1]
+
     return {
         "snapshot": lambda: snapshot,
+        "runs": runs,
         "sources": lambda: sources,
         "metrics": Metrics(lambda: snapshot, lambda: HEALTH, CollectorRegistry()).render,
         "ready": lambda: True,
@@ -88,6 +93,21 @@ def test_metrics_in_either_format():
 def test_probes():
     with serving(ready=lambda: False) as site:
         assert [get(f"{site}/-/{probe}", "HEAD")[0] for probe in ("healthy", "ready")] == [200, 503]
+
+
+def test_the_runs_api_filters_and_bounds(monkeypatch):
+    with serving() as site:
+
+        def ids(query):
+            return [run["id"] for run in json.loads(get(f"{site}/api/runs?{query}")[1])]
+
+        assert ids("") == ids("outcome=failed&outcome=preempted") == ["r2", "5d1e0c7a"]
+        assert (ids("retry=true"), ids("host=node-18&owner=vision"), ids("job_id=1")) == (["r2"], ["5d1e0c7a"], [])
+        assert (ids("limit=1"), get(site + "/api/runs?limit=1")[2]["X-Total-Count"]) == (["r2"], "2")
+        assert get(site + "/api/runs/5d1e0c7a")[1].encode() == failed_run().to_json()
+        assert [get(f"{site}/api/runs{rest}")[0] for rest in ("/no", "?a=b", "?limit=-1")] == [404, 400, 400]
+        monkeypatch.setattr(web, "MOST_RUN_BYTES", 100)
+        assert ids("") == ["r2"]
 
 
 def test_the_api():
@@ -217,7 +237,8 @@ def test_losses_are_counted_and_shown():
 def test_absurd_times_break_no_route(stamp, seconds):
     times = {"first_seen": stamp, "last_seen": stamp}
     incidents = (oom(**times, fields={"free_bytes": 10**400}), xid(**times, closed_at=stamp))
-    with serving(snapshot=Snapshot(incidents=incidents, progress=(Progress("w", 1, updated=seconds),))) as site:
+    runs = (failed_run(started_at=stamp, ended_at=stamp, incidents=incidents),)
+    with serving(snapshot=Snapshot({}, incidents, (Progress("w", 1, updated=seconds),), runs=runs)) as site:
         assert {get(site + path)[0] for path in (*PRIVATE_PATHS, "/incidents/x1", "/metrics")} == {200}
 
 

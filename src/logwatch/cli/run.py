@@ -59,6 +59,7 @@ def _exit_at_once(status: int) -> NoReturn:
 @click.option("--from-start", is_flag=True, help="Read the files that are there already from their start.")
 @click.option("--rules", multiple=True, metavar="FILE", help="Add or override rules. Repeatable.")
 @click.option("--incident-log", metavar="FILE", help="Append a JSON line whenever an incident opens or changes.")
+@click.option("--run-log", metavar="FILE", help="Append a JSON line whenever a run ends.")
 @receiver_flags
 @stall_after_flag
 def command(**given: Any) -> None:

@@ -86,6 +86,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     public_page: bool = False
     state_dir: str | None = None
     incident_log: str | None = None
+    run_log: str | None = None
     sidecar: bool = False
     termination_log: str | None = None
     alerts: AlertSettings = field(default_factory=AlertSettings)
@@ -131,12 +132,13 @@ class Flags(Struct, frozen=True, kw_only=True):
     from_start: bool = False
     rules: tuple[str, ...] = ()
     incident_log: str | None = None
+    run_log: str | None = None
     receivers: dict[str, tuple[str, ...]] = {}
     """The values of each receiver kind's flag, by the name of the kind."""
     stall_after: Duration | None = None
 
     def over(self, config: Config) -> Config:
-        plain = ("listen", "state_dir", "from_start", "incident_log", "stall_after")
+        plain = ("listen", "state_dir", "from_start", "incident_log", "run_log", "stall_after")
         return replace(
             config,
             sources=(Source(paths=self.paths),) if self.paths else config.sources,
@@ -156,7 +158,7 @@ def parse_config(data: bytes, path: str) -> Config:
     # YAML makes it tempting to write `kmsg: true`.
     switches = {"true": KMSG, "yes": KMSG, "on": KMSG, "false": None, "no": None, "off": None}
     config = replace(config, kmsg=switches.get((config.kmsg or "").lower(), config.kmsg))
-    single_paths = ("target_dir", "kmsg", "state_dir", "incident_log", "termination_log")
+    single_paths = ("target_dir", "kmsg", "state_dir", "incident_log", "run_log", "termination_log")
     return replace(
         config,
         sources=tuple(replace(source, paths=tuple(map(anchored, source.paths))) for source in config.sources),

@@ -4,16 +4,16 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import Callable, Collection, Coroutine
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 from msgspec.structs import replace
 
 from logwatch.daemon.engine import Engine
 from logwatch.model.incident import Incident
-from logwatch.model.run import WorkloadKey
+from logwatch.model.run import Run, WorkloadKey
 from logwatch.outputs.delivery.dispatcher import Dispatcher
-from logwatch.outputs.incident_log import IncidentLog
+from logwatch.outputs.record_log import RecordLog
 from logwatch.outputs.terminal import summary
 from logwatch.sources.threads import Worker
 from logwatch.state.database import StateFile
@@ -21,7 +21,7 @@ from logwatch.state.database import StateFile
 log = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.5
-INCIDENT_LOG_PATIENCE = 0.5
+LOG_PATIENCE = 0.5
 MOST_LOGGED = 100
 """Failures a commit; the incident log has them all."""
 
@@ -32,16 +32,18 @@ class Committer:
         engine: Engine,
         state: StateFile,
         dispatcher: Dispatcher,
-        incident_log: IncidentLog | None,
+        incident_log: RecordLog | None,
+        run_log: RecordLog | None,
         blind_workloads: Callable[[], Collection[WorkloadKey]],
     ) -> None:
-        self._engine, self._state, self._dispatcher, self._incident_log = engine, state, dispatcher, incident_log
+        self._engine, self._state, self._dispatcher = engine, state, dispatcher
+        self._incident_log, self._run_log = incident_log, run_log
         self._blind_workloads = blind_workloads
         self.snapshot = replace(engine.snapshot(), degraded=state.degraded)
         self._worker = Worker("commit")
         self._one_at_a_time = asyncio.Lock()
         self._wake = asyncio.Event()
-        self._appending: set[asyncio.Task[None]] = set()
+        self._appending: dict[RecordLog, set[asyncio.Task[None]]] = {}
         self._logged: dict[str, tuple[str, str]] = {}
         self.last_turn = time.monotonic()
         engine.on_match = partial(asyncio.get_running_loop().call_soon_threadsafe, self._wake.set)
@@ -67,25 +69,26 @@ class Committer:
             for incident in checkpoint.alerts:
                 self._dispatcher.offer(incident)
             changes = checkpoint.changes | {"alerts": self._dispatcher.unsaved()}
-            # Before the commit, so that a kill can repeat a line of the incident log but never lose one.
-            if self._incident_log and (checkpoint.incidents or self._incident_log.failing):
-                await self._append(self._incident_log.append(checkpoint.incidents))
+            # Before the commit, so that a kill can repeat a line of either log but never lose one.
+            await self._append(self._incident_log, checkpoint.incidents)
+            await self._append(self._run_log, checkpoint.ended_runs)
             await self._worker.run(partial(self._state.commit, changes))
             self.snapshot = replace(checkpoint.snapshot, degraded=self._state.degraded)
             self._dispatcher.release()
             for incident in checkpoint.news[:MOST_LOGGED]:
                 self._announce(incident)
 
-    async def _append(self, appending: Coroutine[None, None, None]) -> None:
-        """A hung incident log must not hold up counts and alerts."""
-        if len(self._appending) > 1000:
-            appending.close()
+    async def _append(self, file: RecordLog | None, records: Sequence[Incident | Run]) -> None:
+        """A hung log must not hold up counts, alerts or the other log."""
+        if file is None or not (records or file.failing):
             return
-        task = asyncio.create_task(appending)
-        self._appending.add(task)
-        task.add_done_callback(self._appending.discard)
-        if len(self._appending) == 1:
-            await asyncio.wait([task], timeout=INCIDENT_LOG_PATIENCE)
+        appending = self._appending.setdefault(file, set())
+        if len(appending) > 1000:
+            return
+        appending.add(task := asyncio.create_task(file.append(records)))
+        task.add_done_callback(appending.discard)
+        if len(appending) == 1:
+            await asyncio.wait([task], timeout=LOG_PATIENCE)
 
     def _announce(self, incident: Incident) -> None:
         if self._logged.get(incident.id) != (incident.status, incident.rule):

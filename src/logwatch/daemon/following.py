@@ -51,7 +51,7 @@ class Following:
     ) -> None:
         self._engine, self._config, self._spawn = engine, config, spawn
         own_paths = [os.path.join(os.path.realpath(config.state_folder()), FILE_NAME)]
-        own_paths += [os.path.realpath(config.incident_log)] if config.incident_log else []
+        own_paths += [os.path.realpath(path) for path in (config.incident_log, config.run_log) if path]
         shared = SharedState(config.host, config.max_files, own_files=_own_output(), own_paths=tuple(own_paths))
         down_since_ns = int(max(0.0, engine.last_commit_wall - 2) * 1e9)
         self.tailer = Tailer(shared, partial(Intake, engine), spawn, engine.streams.bookmarks(), notes, down_since_ns)

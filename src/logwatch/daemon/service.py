@@ -21,10 +21,11 @@ from logwatch.daemon.committer import Committer
 from logwatch.daemon.engine import Engine, WatchClock
 from logwatch.daemon.following import Following
 from logwatch.daemon.reloader import Reloader
+from logwatch.daemon.run_view import RunView
 from logwatch.model.snapshot import Snapshot
 from logwatch.outputs.delivery.dispatcher import Dispatcher
-from logwatch.outputs.incident_log import IncidentLog
 from logwatch.outputs.metrics import Health, Metrics
+from logwatch.outputs.record_log import RecordLog
 from logwatch.outputs.terminal import render
 from logwatch.outputs.web.server import is_loopback, serve
 from logwatch.sources.threads import Worker
@@ -39,8 +40,8 @@ FINAL_READ_SECONDS = 0.7
 STOP_SECONDS = 1.7
 """Kubernetes may give a sidecar just two seconds."""
 UNHEALTHY_SECONDS = 120.0
-INCIDENT_LOG_BYTES = 32 << 20
-INCIDENT_LOG_KEEP = 7
+RECORD_LOG_BYTES = 32 << 20
+RECORD_LOG_KEEP = 7
 TERMINATION_LOG_BYTES = 4096
 
 
@@ -51,6 +52,10 @@ def _restore(setup: Setup, records: Sections) -> tuple[Engine, Dispatcher]:
     engine.restore(records)
     dispatcher.restore(records.get("alerts", {}))
     return engine, dispatcher
+
+
+def _record_log(path: str | None, name: str) -> RecordLog | None:
+    return RecordLog(path, RECORD_LOG_BYTES, RECORD_LOG_KEEP, name) if path else None
 
 
 class Service:
@@ -82,13 +87,15 @@ class Service:
             self._engine, self._dispatcher = _restore(setup, records)
         self._engine.tally.counters["unreadable_records"][""] += state.unreadable
         state.commit({"tally": self._engine.tally.unsaved()} if state.unreadable else {})
-        self._incident_log = None
-        if config.incident_log:
-            self._incident_log = IncidentLog(config.incident_log, INCIDENT_LOG_BYTES, INCIDENT_LOG_KEEP)
+        self._incident_log = _record_log(config.incident_log, "incident log")
+        self._run_log = _record_log(config.run_log, "run log")
         self._following = Following(self._engine, config, records.get("sources", {}), self._spawn)
         blind_workloads = self._following.tailer.blind_workloads
-        self._committer = Committer(self._engine, state, self._dispatcher, self._incident_log, blind_workloads)
+        self._committer = Committer(
+            self._engine, state, self._dispatcher, self._incident_log, self._run_log, blind_workloads
+        )
         self._worker = Worker("service")
+        self._run_view = RunView(self._engine.running, lambda: self._committer.snapshot, self._worker)
 
     def _spawn(self, coroutine: Coroutine[Any, Any, None]) -> None:
         """A task that dies takes the daemon with it: a restart beats silently watching nothing."""
@@ -105,8 +112,8 @@ class Service:
     async def run(self) -> None:
         config, committer, following = self._config, self._committer, self._following
         host, port = parse_address(config.listen)
-        if self._incident_log:
-            await self._incident_log.open()
+        for file in filter(None, (self._incident_log, self._run_log)):
+            await file.open()
         await self._dispatcher.start(_page_url(config, host, port))
         # Whoever sees us answer may take it that whatever is written from then on will be read.
         await following.start()
@@ -115,6 +122,7 @@ class Service:
             host,
             port,
             snapshot=self._snapshot,
+            runs=self._run_view.runs,
             sources=following.statuses,
             metrics=Metrics(self._snapshot, self._health, self._dispatcher).render,
             ready=lambda: self._ready,
@@ -189,6 +197,7 @@ class Service:
             reload_successful=reloader.successful,
             reload_succeeded_at=reloader.succeeded_at,
             reloads=reloader.outcomes,
+            run_log_failing=bool(self._run_log and self._run_log.failing),
         )
 
     async def _shut_down(self) -> None:

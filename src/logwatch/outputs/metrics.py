@@ -48,6 +48,7 @@ class Health(NamedTuple):
     reload_successful: bool
     reload_succeeded_at: float
     reloads: Mapping[str, int]
+    run_log_failing: bool = False
 
 
 def _label(value: object) -> str:
@@ -187,6 +188,7 @@ def _health(health: Health, degraded: bool) -> Iterator[Metric]:
     yield _single("lag_bytes", "Bytes known to be written and not yet read.", health.lag_bytes)
     yield _single("state_degraded", "1 while the state file cannot be written.", degraded)
     yield _single("incident_log_failing", "1 while the incident log cannot be written.", health.incident_log_failing)
+    yield _single("run_log_failing", "1 while the run log cannot be written.", health.run_log_failing)
     yield _single("config_last_reload_successful", "0 if the last reload was refused.", health.reload_successful)
     yield _single(
         "config_last_reload_success_timestamp_seconds", "When the config in force was read.", health.reload_succeeded_at

@@ -1,10 +1,12 @@
-"""Incidents for a person at a terminal."""
+"""Incidents and runs for a person at a terminal."""
 
 import shutil
 import textwrap
+from functools import partial
 
 from logwatch.model.incident import Incident
-from logwatch.outputs import text
+from logwatch.model.run import Run
+from logwatch.outputs import run_text, text
 
 _LABEL_WIDTH = 13
 _MAX_WIDTH = 110
@@ -13,20 +15,12 @@ _TRACEBACK_LINES = 8
 _OTHER_LINES = 3
 
 _BOLD, _DIM, _RED, _GREEN, _YELLOW, _CYAN = "1", "2", "1;31", "1;32", "1;33", "1;36"
+_OUTCOME_STYLES = {"succeeded": _GREEN, "failed": _RED, "timed_out": _RED, "running": _CYAN}
 
 
 def render(incident: Incident, colour: bool) -> str:
     """Say what failed, where, why and what to do. The text has no final newline."""
-
-    def paint(style: str, words: str) -> str:
-        return f"\x1b[{style}m{words}\x1b[0m" if colour and style else words
-
-    def row(label: str, lines: list[str], style: str = "") -> list[str]:
-        return [
-            paint(_DIM, f"  {'' if index else label}".ljust(_LABEL_WIDTH)) + paint(style, line)
-            for index, line in enumerate(lines)
-        ]
-
+    paint, row = partial(_paint, colour), partial(_row, colour)
     width = max(min(shutil.get_terminal_size().columns, _MAX_WIDTH), 60) - _LABEL_WIDTH
     verdict = paint(_verdict_style(incident), incident.status.upper())
     kind = paint(_DIM, text.inert(f"[{incident.category}, {incident.severity}]"))
@@ -45,6 +39,18 @@ def render(incident: Incident, colour: bool) -> str:
     return "\n".join(out)
 
 
+def render_run(run: Run, colour: bool) -> str:
+    """Say how a run ended and what that cost, and then why. Redact the run first. The text has no final newline."""
+    outcome = _paint(colour, _OUTCOME_STYLES.get(run.outcome, _YELLOW), run_text.outcome_words(run.outcome).upper())
+    inferred = _paint(colour, _DIM, "  [inferred from the log]") if run.outcome_source == "log" else ""
+    out = [f"{outcome}  {_paint(colour, _BOLD, run_text.title(run))}{inferred}"]
+    for label, value in run_text.verdict(run):
+        out += _row(colour, label, [value])
+    root = run_text.root_of(run)
+    out += _row(colour, "Also" if root else "Survived", _titles(run.incidents[bool(root) :]))
+    return "\n".join([*out, "", render(root, colour)] if root else out)
+
+
 def summary(incident: Incident) -> str:
     """Describe an incident in one line, for the daemon's log."""
     where = text.culprit(incident)
@@ -53,6 +59,21 @@ def summary(incident: Incident) -> str:
         f" [{text.inert(incident.category)}, blame {incident.blame}]{f' on {where}' if where else ''}"
         f" at {text.position(incident)} (incident {incident.id})"
     )
+
+
+def _paint(colour: bool, style: str, words: str) -> str:
+    return f"\x1b[{style}m{words}\x1b[0m" if colour and style else words
+
+
+def _row(colour: bool, label: str, lines: list[str], style: str = "") -> list[str]:
+    return [
+        _paint(colour, _DIM, f"  {'' if index else label}".ljust(_LABEL_WIDTH)) + _paint(colour, style, line)
+        for index, line in enumerate(lines)
+    ]
+
+
+def _titles(incidents: tuple[Incident, ...]) -> list[str]:
+    return list(dict.fromkeys(text.prose(incident.title) for incident in incidents))
 
 
 def _verdict_style(incident: Incident) -> str:

@@ -97,6 +97,10 @@ def position(incident: Incident) -> str:
     return source if incident.line_number is None else f"{source}:{incident.line_number}"
 
 
+def checkpoint(step: int | None) -> str:
+    return "" if step is None else f"step {step}"
+
+
 def remedy(incident: Incident) -> str:
     return prose(incident.advice) or f"{ACTION[incident.action]}."
 

@@ -3,13 +3,15 @@
 import ipaddress
 import os
 import socket
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TypeVar
 
 import msgspec
 from aiohttp import web
 
 from logwatch.model.incident import Incident
+from logwatch.model.run import Run
 from logwatch.model.snapshot import Snapshot, SourceStatus
 from logwatch.outputs.web import page
 from logwatch.outputs.web.connections import Connections
@@ -23,6 +25,11 @@ _PRIVATE_HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 _FILTERS = ("status", "category", "severity", "blame", "workload", "job_id", "owner", "host", "trust", "run_id")
+_RUN_FILTERS = ("outcome", "outcome_source", "retry", "workload", "job_id", "name", "owner", "host")
+MOST_RUNS = 2000
+MOST_RUN_BYTES = 16 << 20
+
+Record = TypeVar("Record", Incident, Run)
 
 
 def is_loopback(host: str) -> bool:
@@ -34,6 +41,7 @@ def is_loopback(host: str) -> bool:
 
 class Site(msgspec.Struct):
     snapshot: Callable[[], Snapshot]
+    runs: Callable[[], Awaitable[Sequence[Run]]]
     sources: Callable[[], Sequence[SourceStatus]]
     metrics: Callable[[str], tuple[bytes, str]]
     ready: Callable[[], bool]
@@ -53,6 +61,8 @@ class Site(msgspec.Struct):
                 web.get("/incidents/{id}", self._incident),
                 web.get("/api/incidents", self._api_incidents),
                 web.get("/api/incidents/{id}", self._api_incident),
+                web.get("/api/runs", self._api_runs),
+                web.get("/api/runs/{id}", self._api_run),
             ]
         )
         return app
@@ -88,9 +98,30 @@ class Site(msgspec.Struct):
         incident = self._find(request)
         return _json({"error": "no such incident"}, 404) if incident is None else _json(incident)
 
+    async def _api_runs(self, request: web.Request) -> web.Response:
+        self._require_access(request)
+        query = request.query
+        if not set(query) <= {*_RUN_FILTERS, "limit"}:
+            return _json({"error": f"unknown filter; use {', '.join(_RUN_FILTERS)}, limit"}, 400)
+        limit = query.get("limit", str(MOST_RUNS))
+        if not (limit.isdecimal() and len(limit) < 10):
+            return _json({"error": "limit must be a whole number"}, 400)
+        runs = await self.runs()
+        for key in set(query) - {"limit"}:
+            wanted = set(query.getall(key))
+            runs = [run for run in runs if wanted.intersection(_values(run, key))]
+        response = _json(_within_bounds(runs, min(int(limit), MOST_RUNS)))
+        response.headers["X-Total-Count"] = str(len(runs))
+        return response
+
+    async def _api_run(self, request: web.Request) -> web.Response:
+        self._require_access(request)
+        run = _named(request, await self.runs())
+        return _json({"error": "no such run"}, 404) if run is None else _json(run)
+
     def _find(self, request: web.Request) -> Incident | None:
         self._require_access(request)
-        return next((each for each in self.snapshot().incidents if each.id == request.match_info["id"]), None)
+        return _named(request, self.snapshot().incidents)
 
     def _require_access(self, request: web.Request) -> None:
         if self.public_page:
@@ -103,6 +134,26 @@ class Site(msgspec.Struct):
         named_locally = is_loopback(name) or name == socket.gethostname().lower()
         if not (named_locally and self.addresses and all(map(is_loopback, self.addresses))):
             raise web.HTTPForbidden(text=page.withheld(), content_type="text/html", headers=_PRIVATE_HEADERS)
+
+
+def _named(request: web.Request, records: Sequence[Record]) -> Record | None:
+    return next((each for each in records if each.id == request.match_info["id"]), None)
+
+
+def _values(run: Run, key: str) -> Sequence[str]:
+    if key == "host":
+        return run.hosts or ()
+    return [str(run.retry).lower() if key == "retry" else getattr(run, key)]
+
+
+def _within_bounds(runs: Sequence[Run], limit: int) -> list[msgspec.Raw]:
+    """Encode the first runs. Each holds whole incidents, so a bound on their number alone would not bound the size."""
+    encoded, size = [], 0
+    for run in runs[:limit]:
+        encoded.append(msgspec.Raw(record := run.to_json()))
+        if (size := size + len(record)) > MOST_RUN_BYTES:
+            break
+    return encoded
 
 
 def _html(document: str, status: int = 200) -> web.Response:
@@ -120,6 +171,7 @@ async def serve(
     port: int,
     *,
     snapshot: Callable[[], Snapshot],
+    runs: Callable[[], Awaitable[Sequence[Run]]],
     sources: Callable[[], Sequence[SourceStatus]],
     metrics: Callable[[str], tuple[bytes, str]],
     ready: Callable[[], bool],
@@ -127,7 +179,7 @@ async def serve(
     public_page: bool,
 ) -> AsyncIterator[int]:
     """Serve until the block ends, and yield the port. An empty host means every interface."""
-    site = Site(snapshot, sources, metrics, ready, healthy, public_page)
+    site = Site(snapshot, runs, sources, metrics, ready, healthy, public_page)
     application, connections = site.application(), Connections()
 
     async def note_request(request: web.Request, _response: web.StreamResponse) -> None:

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from logwatch.outputs.incident_log import IncidentLog
+from logwatch.outputs.record_log import RecordLog
 from logwatch.support.errors import InputError
 from tests.outputs.samples import oom
 
@@ -13,7 +13,7 @@ LINE = len(oom(id="00").to_json()) + 1
 
 def write(path, *batches, max_bytes=1 << 20, keep=2):
     async def scenario():
-        log = IncidentLog(path, max_bytes, keep)
+        log = RecordLog(path, max_bytes, keep)
         await log.open()
         for batch in batches:
             await log.append([oom(id=f"{number:02}") for number in batch])
@@ -70,7 +70,7 @@ def test_lines_wait_while_it_cannot_be_written(tmp_path, caplog):
     folder = tmp_path / "logs"
 
     async def scenario():
-        log = IncidentLog(folder / "log", 1 << 20, 1)
+        log = RecordLog(folder / "log", 1 << 20, 1)
         await log.open()
         folder.rename(tmp_path / "away")
         await log.append([oom(id="1")])

@@ -1,4 +1,4 @@
-"""The incident log: one JSON line for each revision, rotated so that it stays bounded."""
+"""The incident log and the run log: one JSON record a line, rotated so that the file stays bounded."""
 
 import asyncio
 import contextlib
@@ -12,6 +12,7 @@ import aiofiles
 import aiofiles.os
 
 from logwatch.model.incident import Incident
+from logwatch.model.run import Run
 from logwatch.support.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -26,13 +27,14 @@ def _private(path: str, flags: int) -> int:
     return descriptor
 
 
-class IncidentLog:
+class RecordLog:
     """Writes PATH, and keeps `keep` older files as PATH.1 (the newest) and up.
 
     The file is opened for each append, so another program may move or delete it at any time.
     """
 
-    def __init__(self, path: str | os.PathLike[str], max_bytes: int, keep: int) -> None:
+    def __init__(self, path: str | os.PathLike[str], max_bytes: int, keep: int, name: str = "incident log") -> None:
+        self._name = name
         self._path = os.fspath(path)
         self._max_bytes = max_bytes
         self._keep = keep
@@ -47,11 +49,11 @@ class IncidentLog:
             await aiofiles.os.makedirs(os.path.dirname(self._path) or ".", exist_ok=True)
             await self._write(b"")
         except OSError as error:
-            raise InputError(f"cannot write the incident log {self._path}: {error.strerror}") from None
+            raise InputError(f"cannot write the {self._name} {self._path}: {error.strerror}") from None
 
-    async def append(self, incidents: Iterable[Incident]) -> None:
-        """This never raises. Lines that cannot be written wait for the next call, even one with no incidents."""
-        lines = [incident.to_json() + b"\n" for incident in incidents]
+    async def append(self, records: Iterable[Incident | Run]) -> None:
+        """This never raises. Lines that cannot be written wait for the next call, even one with no records."""
+        lines = [record.to_json() + b"\n" for record in records]
         async with self._lock:
             pending = deque([*self._unwritten, *lines])
             self._unwritten.clear()
@@ -60,7 +62,7 @@ class IncidentLog:
                     await self._write_some(pending)
             except OSError as error:
                 if not self.failing:
-                    log.error("cannot write the incident log %s: %s", self._path, error.strerror)
+                    log.error("cannot write the %s %s: %s", self._name, self._path, error.strerror)
                 self._unwritten.extend(pending)
                 self._maybe_torn = True
             self.failing = bool(pending)
