@@ -1,6 +1,9 @@
+import re
+
 import pytest
 
 from logwatch.outputs.redact import MASK, redact, redact_text
+from logwatch.support.redaction import redact_name
 from tests.outputs.samples import everywhere, oom
 
 # Built from parts, so that this file holds nothing that a secret scanner would report.
@@ -57,7 +60,19 @@ HEX = "3f9a" * 10
         ("Command '['upload', '--password', '{}', '--retries', '3']' died", "swordfish"),
         ("Command '['upload', '--token', '{}']' died", HEX),
         ("Command 'upload --api-key {}' returned non-zero exit status 1.", HEX),
+        ("lftp -u alice,{} localhost", "swordfish"),
+        ("smbclient -U alice%{} //localhost/share", "swordfish"),
+        ("openssl enc -aes-256-cbc -k {} -in a", "swordfish"),
+        ("ssh-keygen -N {} -f key", "swordfish"),
+        ("zip -P {} a.zip", "swordfish"),
+        ("htpasswd -bc users alice {}", "swordfish"),
         # Printed objects and documents.
+        ("password: |\n  {}\nuser: alice", "swordfish"),
+        ("│ api_key    │ {} │", HEX),
+        ("| password | {} |", "hunter2hunter2"),
+        ("ftp.login('alice', '{}')", "swordfish"),
+        ("CREATE USER alice IDENTIFIED BY '{}'", "swordfish"),
+        ("connect(user=alice, pw={})", "hunter2hunter2"),
         ("headers=[('Authorization', 'Bearer {}'), ('Accept', '*/*')]", "abc.def"),
         ("[(b'x-api-key', b'{}'), (b'host', b'localhost')]", "swordfish"),
         ('env: [{{"name": "WANDB_API_KEY", "value": "{}"}}]', HEX),
@@ -87,6 +102,8 @@ HEX = "3f9a" * 10
         ("AWS_SECRET_ACCESS_KEY={}", "/wJ+r/" + RANDOM),
         ("clientSecret: {}", "swordfish"),
         # URLs and cookies.
+        ("git clone https://oauth2:{}@localhost/a.git", "hunter2hunter2"),
+        ("https://x-access-token:{}@localhost/a.git", "hunter2hunter2"),
         ("s3://alice:{}@localhost/bucket/a@b", "wJ/r+" + RANDOM),
         ("GET /runs?auth={}&page=2", "swordfish"),
         ("GET /runs?a=1&amp;api_key={}&amp;page=2", "swordfish"),
@@ -162,6 +179,20 @@ def test_every_field_that_quotes_the_log_is_covered():
     assert redact(oom()) == oom()
 
 
+def test_names_that_differ_only_in_a_secret_stay_apart():
+    first, second = (redact_name(f"/sweep/lr=0.1,api_key={word}/0/train.log") for word in ("swordfish", "hunter2"))
+    assert first != second
+    assert re.fullmatch(r"/sweep/lr=0.1,api_key=\[redacted-\w{4}\]/0/train.log", first)
+    assert redact_name(first) == redact_text(first) == first
+
+
+@pytest.mark.parametrize(
+    "name", [f"/runs/{HEX}/lr=0.1,max_new_tokens=128/a.log", "LlamaForCausalLMWithValueHead/a.log"]
+)
+def test_ordinary_paths_are_left_alone(name):
+    assert redact_name(name) == name
+
+
 def test_a_secret_that_a_rule_captured_without_its_name():
     fields = {"word": "swordfish", "start": HEX[:12], "api_key": "other", "user": "alice"}
     redacted = redact(oom(line=f"alice: password=swordfish token={HEX}", context=(f"sent {HEX}",), fields=fields))
@@ -198,6 +229,7 @@ def test_a_private_key_over_several_lines():
             "?key=",
         ),
         *("--", "a", "curl -u ", "sshpass -p a ", "sshpass ", "cookie: a=", "-----BEGIN PRIVATE KEY", "key>", "key=a."),
+        *("key | ", "key==", "key: |\n ", "zip -P ", "htpasswd -b a ", "://token:", ".login('a', '", "x"),
     ],
 )
 def test_lines_built_to_be_slow_finish(unit):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from logwatch.model.batch import Origin
 from logwatch.sources.globs import Glob, State
-from logwatch.sources.layouts import describe, printable
+from logwatch.sources.layouts import describe, printable, without_secrets
 from logwatch.support.errors import InputError
 
 STDIN = "-"
@@ -83,7 +83,7 @@ def list_inputs(paths: Iterable[str]) -> InputList:
         if not found and not listed.problems:
             listed.problems.append(InputError(f"{printable(given)}: no log files in this folder"))
         for path, status in found:
-            origin = describe(path, os.path.abspath(path), status.st_uid)
+            origin = without_secrets(describe(path, os.path.abspath(path), status.st_uid))
             inputs.setdefault(
                 (status.st_dev, status.st_ino), Input(path, origin, status.st_size, stat.S_ISREG(status.st_mode))
             )

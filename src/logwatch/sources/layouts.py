@@ -4,7 +4,11 @@ import pwd
 import re
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from logwatch.model.batch import Origin
+from logwatch.model.snapshot import SourceStatus
+from logwatch.support.redaction import redact_name, redact_text
 
 _ROTATED = r"(?:[.-][\d-]+)?(?:\.gz|\.zst)?$"
 _POD = re.compile(
@@ -50,6 +54,17 @@ def printable(path: str) -> str:
 
 def is_container_log(path: str) -> bool:
     return bool(_POD.search(path) or _CONTAINER_LINK.search(path) or _DOCKER.search(path))
+
+
+def without_secrets(origin: Origin) -> Origin:
+    """These names reach metrics and alerts without passing through an incident, so they are redacted at their start."""
+    names = {key: getattr(origin, key) for key in ("source", "workload", "job_id", "owner")}
+    return replace(origin, **{key: redact_name(name) for key, name in names.items() if name})
+
+
+def problem_status(path: str, problem: str) -> SourceStatus:
+    """Describe a source that cannot be read. The problem may quote a target file."""
+    return SourceStatus(redact_name(printable(path)), "", 0, 0, redact_text(problem))
 
 
 def kernel_origin(source: str, host: str, labels: dict[str, str] | None = None) -> Origin:

@@ -18,7 +18,7 @@ from logwatch.sources.files.safety import Opened
 from logwatch.sources.files.siblings import COMPRESSED, is_copy_in_progress, rotated_from
 from logwatch.sources.files.table import FileTable, SharedState
 from logwatch.sources.files.watch import Watch
-from logwatch.sources.layouts import OWN_CONTAINER, printable
+from logwatch.sources.layouts import OWN_CONTAINER, printable, without_secrets
 from logwatch.sources.sink import Bookmark, Place, Sink
 
 log = logging.getLogger(__name__)
@@ -216,7 +216,7 @@ class Admission:
 
     def _begin(self, name: str, opened: Opened, found: FoundFile, now: float) -> None:
         watch, status = found.watch, os.fstat(opened.fd)
-        origin = watch.origin(name, status.st_uid, self._shared.host)
+        origin = without_secrets(watch.origin(name, status.st_uid, self._shared.host))
         if origin.labels.get("container") == OWN_CONTAINER:
             return
         age = time.time() - status.st_mtime

@@ -19,7 +19,7 @@ from logwatch.sources.files.mounts import mount_of, mount_points
 from logwatch.sources.files.table import SharedState
 from logwatch.sources.files.watch import Watch
 from logwatch.sources.globs import is_within
-from logwatch.sources.layouts import printable
+from logwatch.sources.layouts import printable, problem_status
 from logwatch.sources.sink import Bookmark, Sink
 from logwatch.sources.threads import Worker, in_own_thread
 
@@ -247,4 +247,4 @@ class Tailer:
             found += [(search.start, search.problem) for search in mount.searches.values() if search.problem]
             found += [(name, problem) for name, (_, problem) in follower.admission.refused.copy().items()]
             found += [(file.origin.source, file.problem or "") for file in follower.table.failing.copy()]
-        return [SourceStatus(printable(path), "", 0, 0, problem) for path, problem in found]
+        return [problem_status(path, problem) for path, problem in found]

@@ -15,7 +15,7 @@ from inotify_simple import INotify, flags
 
 from logwatch.model.batch import Origin
 from logwatch.sources.files.watch import Watch
-from logwatch.sources.layouts import printable, user_name
+from logwatch.sources.layouts import printable, user_name, without_secrets
 from logwatch.support.shares import Holding, over_their_share
 
 log = logging.getLogger(__name__)
@@ -62,6 +62,7 @@ def parse_target(data: bytes, file_uid: int, written_ns: int, host: str) -> list
         host=host if target.local else None,
         labels={name: str(value) for name, value in target.labels.items()},
     )
+    job = without_secrets(job)
     not_before_ns = written_ns if target.only_new else 0
     watches = [Watch(os.path.normpath(path), job=job, reader_uid=uid, not_before_ns=not_before_ns) for path in logs]
     msgspec.json.encode(watches)  # refuses lone surrogates, which could be neither stored nor exported

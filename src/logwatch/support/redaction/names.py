@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from logwatch.outputs.redact.values import (
+from logwatch.support.lazy import lazy
+from logwatch.support.redaction.values import (
     QUOTE,
     Span,
     could_be_secret,
@@ -11,11 +12,11 @@ from logwatch.outputs.redact.values import (
     looks_random,
     value_at,
 )
-from logwatch.support.lazy import lazy
 
-_KEYWORDS = ("pass", "pwd", "_pw", "secret", "cred", "token", "key", "auth", "session", "_pat")
+_KEYWORDS = ("pass", "pw", "secret", "cred", "token", "key", "auth", "session", "_pat")
 _TELLING = (
-    r"(?:pass(?:word|wd|phrase|code)?|pwd|_pw|secret|cred(?:s|entials?)|token|(?:api)?key|auth|session(?:_?id)?|_pat)"
+    r"(?:pass(?:word|wd|phrase|code)?|pwd|(?:_|\b)pw|secret|cred(?:s|entials?)|token|(?:api)?key|auth"
+    r"|session(?:_?id)?|_pat)"
 )
 _NAME_END = lazy(
     rf"{_TELLING}(?:[_-]?(?:\d{{1,3}}|v\d|base(?:64)?|b64|value|data|string|prod|dev)"
@@ -28,17 +29,18 @@ _MAX_REREAD = 256
 _NAME = lazy(r"(?:(?:api|access|secret|license|cache|public) )?[a-z0-9_-]*$")
 
 _SIGN = r"(?::{0,3}=>?|[?.+]=|:|%3[ad]|\\u003d|&\#61;)"
-# What may stand between a name and its value, in lower case.
+# What may stand between a name and its value. It is matched in lower case, with `?` for a table's `│`.
 _GAP = lazy(
     rf"""(?x)
         (?P<assigned>
             {QUOTE}?(?:,\ ?|\ |\n[^\n]{{0,40}}?[ ]){QUOTE}?value{QUOTE}?\ ?[:=]\ ?     # "name": NAME, "value": VALUE
+          | :\ [|>]-?\n\ {{1,40}}                                                      # a block of text in YAML
           | (?:{QUOTE}\]?|:\ str|\ string)?\ {{0,40}}{_SIGN}(?![=:])[ \t]{{0,40}}
           | \ \.{{3,80}}\                                                              # Megatron's table of arguments
           | >(?=[^<>\n]{{1,512}}</)|>\n\ {{0,40}}(?=[^<>\s]{{1,512}}\s{{1,40}}</)
         )
       | (?P<listed>{QUOTE},\ ?(?=b?{QUOTE}))
-      | (?P<spoken>(?:\ (?:is|was|provided|given|used):?)?[ \t]{{1,8}})"""
+      | (?P<spoken>\ {{1,80}}[|?]\ {{1,80}}|==|(?:\ (?:is|was|provided|given|used):?)?[ \t]{{1,8}})"""
 )
 _VALUE_THEN_NAME = lazy(r"""["']value["']: ?(["'])(.{1,512}?)\1, ?["'](?:name|key)["']: ?["']([\w.-]{1,64})["']""")
 
@@ -97,7 +99,8 @@ def _is_no_measurement(value: str) -> bool:
 
 def _is_no_word(value: str) -> bool:
     """`LABEL_KEY=input_ids` and `DATA_KEY=train/part-0.bin` name entries."""
-    return looks_random(value) or (len(value) >= 6 and not {*value} & {*"_./"} and not value.isalpha())
+    is_one_piece = len(value) >= 6 and not {*value} & {*"_./"}
+    return looks_random(value) or (is_one_piece and (len(value) >= 20 or not value.isalpha()))
 
 
 def is_secret(name: str, value: str) -> bool:
@@ -123,6 +126,8 @@ def find(text: str, lowered: str) -> Iterator[Span]:
         found = _NAME.search(lowered, max(0, position - _MAX_NAME), position)
         assert found is not None
         name = text[found.start() : position]
+        if text.endswith("://", 0, found.start()):
+            continue  # It is the user in a URL, as in `https://oauth2:PASSWORD@host`, and the host must stay.
         if test := _test_for(name, end["tail"]):
             (start, stop), quoted = value_at(text, gap.end())
             judged_to = max(judged_to, stop)

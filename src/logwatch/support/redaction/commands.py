@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from logwatch.outputs.redact.values import NEXT_ARGUMENT, QUOTE, Span, could_be_secret, value_at
 from logwatch.support.lazy import lazy
+from logwatch.support.redaction.values import NEXT_ARGUMENT, QUOTE, Span, could_be_secret, value_at
 
 _COMMAND_END = lazy(r"""(?<!\\)\n| &&| \|| ;|; |["']\]""")
 
@@ -40,6 +40,12 @@ _COMMANDS = (
     _command("twine", "twine upload", _DASH_P),
     _command("mongo", "mongo(?:sh|dump|restore)?", _DASH_P),
     _command("mysql", "mysql(?:dump|admin)?", r" -p(?=[^\s\"'])"),
+    _command("lftp", "lftp", r""" -u [^\s,"']{1,128}+,"""),
+    _command("smbclient", "smbclient", r""" -U [^\s%"']{1,128}+%"""),
+    _command("openssl", "openssl (?:enc|aes-[\\w-]{1,12})", r" -[kK]{value}"),
+    _command("ssh-keygen", "ssh-keygen", r" -[NP]{value}"),
+    _command("zip", "(?:un)?zip", r" -P{value}"),
+    _command("htpasswd", "htpasswd", r""" -[a-zA-Z]{0,3}b[a-zA-Z]{0,3} [^\s"']{1,256}+ [^\s"']{1,128}+{value}"""),
     _command("redis-cli", "redis-cli", r" -a{value}"),
     _command("alias", "mc alias set", r""" https?://[^\s"']{1,256}+ [^\s"']{1,128}+{value}"""),
 )

@@ -1,12 +1,6 @@
-"""Takes tokens, keys and passwords out of the log text that an incident quotes.
-
-A secret is recognised by its shape, by the name that it is given, or by its position in a URL, a header or a command.
-Every pattern either bounds what it reads before it can fail, or cannot fail after a long read, so the time is linear in
-the text. Patterns compile on first use, and most run only on text that holds a keyword of theirs.
-"""
+"""Takes secrets out of every field of an incident that can quote a log."""
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -14,8 +8,8 @@ from msgspec.structs import replace
 
 from logwatch.model.incident import Incident
 from logwatch.model.run import Run
-from logwatch.outputs.redact import commands, names, positions, shapes
-from logwatch.outputs.redact.values import MASK, Span, looks_generated
+from logwatch.support.redaction import names, redact_text, split_secrets
+from logwatch.support.redaction.values import MASK, looks_generated
 
 __all__ = ["MASK", "redact", "redact_run", "redact_text"]
 
@@ -23,37 +17,10 @@ _NEVER_LOG_TEXT = frozenset(
     {"id", "run_id", "status", "first_seen", "last_seen", "closed_at", "category", "rule", "role", "severity", "blame"}
     | {"action", "trust", "workload", "job_id", "owner", "source"}
 )
-"""These come from logwatch, its rules or the log's path, and identify the incident. Any other field is redacted."""
+"""These come from logwatch and its rules, or from a path that its source has redacted. Any other is redacted here."""
 _REDACTED_FIELDS = tuple(name for name in Incident.__struct_fields__ if name not in _NEVER_LOG_TEXT)
 _MAX_REPEATED_SECRETS = 32
 """How many of an incident's secrets are also looked for where nothing marks them. The bound keeps the time linear."""
-
-
-def _merged(spans: Iterable[Span]) -> list[Span]:
-    merged: list[Span] = []
-    for start, end in sorted(spans):
-        if merged and start <= merged[-1][1]:
-            merged[-1] = merged[-1][0], max(end, merged[-1][1])
-        elif start < end:
-            merged.append((start, end))
-    return merged
-
-
-@lru_cache(maxsize=512)  # Each revision of an incident, and each run of a crash loop, quotes the same text.
-def _split(text: str) -> tuple[str, tuple[str, ...]]:
-    """Return the text with its secrets masked, and the secrets."""
-    # Lowering the bytes keeps every offset, which `str.lower` does not for letters such as İ.
-    lowered = text.encode("ascii", "replace").lower().decode()
-    spans = _merged(span for finder in (shapes, names, positions, commands) for span in finder.find(text, lowered))
-    kept, position = [], 0
-    for start, end in spans:
-        kept.append(text[position:start])
-        position = end
-    return MASK.join([*kept, text[position:]]), tuple(text[start:end] for start, end in spans)
-
-
-def redact_text(text: str) -> str:
-    return _split(text)[0]
 
 
 class _Redactor:
@@ -86,7 +53,7 @@ class _Redactor:
 
 def _secrets_in(*texts: str) -> Iterator[str]:
     for text in texts:
-        yield from _split(text)[1]
+        yield from split_secrets(text)[1]
 
 
 def redact(incident: Incident) -> Incident:

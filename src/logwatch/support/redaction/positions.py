@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from logwatch.outputs.redact.values import QUOTE, Span, could_be_secret
 from logwatch.support.lazy import lazy
+from logwatch.support.redaction.values import QUOTE, Span, could_be_secret
 
 _HEADER_GAP = rf"{QUOTE}?\]?(?: {{0,4}}[:=] {{0,4}}|, ?(?=b?{QUOTE})|%3a(?:%20)?)b?{QUOTE}?"
 _SCHEME = r"(?:bearer|basic|token|key|api-?key|negotiate|ntlm|oauth|ssws|bot|splunk)(?: {1,4}|%20|\+)"
@@ -28,6 +28,8 @@ _PATTERNS = [
         ("signature=", r"signature=([0-9a-f]{64})"),
         ("bearer", r"bearer(?: {1,4}|%20)([\w.~+/=-]{16,})"),
         ("auth", r"""auth(?:=|: )?\(["'][^"'\n]{0,128}["'], ?["']([^"'\n]{1,256})["']\)"""),
+        ("login(", r"""\.login\(["'][^"'\n]{1,128}["'], ?["']([^"'\n]{1,256})["']\)"""),
+        ("identified by", r"""identified by ["']([^"'\n]{1,256})["']"""),
         ("login(", r"""\.login\((?:key=|token=)?["']([\w-]{20,})"""),
         ("password", r"""\b(?:login|machine)[ \t]{1,8}\S{1,256}+\s{1,16}password[ \t]{1,8}(?!for )([^\s"'\\]+)"""),
         ("password", r"(?m)^[ \t]{0,16}password[ \t]{1,8}(?!required|incorrect|expired|[:=])(\S++)$"),

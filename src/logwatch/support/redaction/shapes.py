@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from logwatch.outputs.redact.values import Span
 from logwatch.support.lazy import lazy
+from logwatch.support.redaction.values import Span
 
 _WORD_START = r"""(?:
     (?<![A-Za-z0-9])

@@ -27,7 +27,7 @@ _PLACEHOLDER = lazy(
     r"""(?x)
         (?i:none|null|nil|true|false|yes|no|on|off|unset|required|optional|\(null\))
       | \$(?:[A-Z_][A-Z\d_]*|[a-z_]+|\{.*|\(.*) | \{[\w.\[\]{} ]*\} | %\(?\w*\)?s | <[^<>]*>? | \[[A-Z]+\]
-      | [*x.\#_-]+ | [\[({]+[\])}]*"""
+      | \[redacted.* | [*x.\#_|>-]+ | [\[({]+[\])}]*"""
 )
 _PATH = lazy(r"(?:~|\.\.?)?/(?:[a-z_.][a-z\d_.-]*|Users)(?:/[\w.@=+~/-]*)?|[\w./-]+\.(?:json|ya?ml|pem|key|txt|pt|py)")
 _MEASUREMENT = lazy(r"[-+]?\d[\d,]{0,11}(?:\.\d+)?(?:[eE][-+]?\d{1,3})?(?:[a-zA-Zµ%]{1,5}(?:/[a-z]{1,8})?)?")
