@@ -7,7 +7,7 @@ import time
 import click
 
 from logwatch.model.incident import Incident
-from logwatch.outputs.redact import redact
+from logwatch.outputs.redact import redact, redact_text
 from logwatch.outputs.terminal import render
 from logwatch.outputs.text import inert
 from logwatch.scanning import Scan
@@ -73,5 +73,5 @@ def command(paths: tuple[str, ...], form: str, with_recovered: bool, rule_files:
         report = _report(shown, len(incidents) - len(shown), job.file_count)
         sys.stdout.buffer.write(report.encode(sys.stdout.encoding, "replace"))
     for problem in (*job.warnings, *job.problems):
-        click.echo(f"logwatch: {inert(str(problem))}", err=True)
+        click.echo(f"logwatch: {inert(redact_text(str(problem)))}", err=True)
     return 2 if job.problems else int(any(incident.status == "failed" for incident in shown))

@@ -24,7 +24,7 @@ from logwatch.sources.host import kmsg
 from logwatch.sources.host.writers import paths_being_written
 from logwatch.sources.inputs import STDIN
 from logwatch.sources.jobs.targets import TargetFolder
-from logwatch.sources.layouts import printable
+from logwatch.sources.layouts import printable, problem_status
 from logwatch.sources.stdin import StandardInput
 from logwatch.sources.threads import Worker
 from logwatch.state.database import FILE_NAME
@@ -208,7 +208,7 @@ class Following:
     def problems(self) -> list[SourceStatus]:
         found = [(source.origin.source, source.problem) for source in self._piped if source.problem]
         found += self._target_folder.problems.copy().items() if self._target_folder else ()
-        return [SourceStatus(printable(path), "", 0, 0, problem) for path, problem in found] + self.tailer.problems()
+        return [problem_status(path, problem) for path, problem in found] + self.tailer.problems()
 
     def statuses(self) -> list[SourceStatus]:
         files = (file for file in self.tailer.files() if not file.problem and (file.lag or not file.place.rotated))

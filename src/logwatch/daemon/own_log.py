@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 
 from logwatch.outputs.text import inert
+from logwatch.support.redaction import redact_text
 
 MOST_WAITING = 10_000
 
@@ -25,6 +26,7 @@ class OwnLog(logging.Handler):
         lines = [record.getMessage()]
         lines += logging.Formatter().formatException(record.exc_info).split("\n") if record.exc_info else ()
         stamp = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(record.created))
+        lines = [redact_text(line) for line in lines]
         with suppress(queue.Full):
             self._waiting.put_nowait("".join(f"{stamp} logwatch {record.levelname} {inert(line)}\n" for line in lines))
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from logwatch.outputs import text
 from logwatch.outputs.history import LoggedIncident
 from logwatch.outputs.timestamps import utc_text
+from logwatch.support.redaction import redact_name
 
 GROUPINGS = ("host", "gpu", "owner", "category")
 UNKNOWN = "(not shown)"
@@ -37,7 +38,7 @@ def tally(records: Collection[LoggedIncident], by: str) -> list[Row]:
     groups: dict[str, list[LoggedIncident]] = {}
     for record in records:
         if record.status in ("failed", "recovered"):
-            groups.setdefault(name_of(record) or UNKNOWN, []).append(record)
+            groups.setdefault(redact_name(name_of(record) or UNKNOWN), []).append(record)
     rows = [_row(name, group) for name, group in groups.items()]
     return sorted(rows, key=lambda row: (row.name == UNKNOWN, -row.failures, -row.critical, row.name))
 
