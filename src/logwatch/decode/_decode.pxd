@@ -48,7 +48,7 @@ cdef class Block:
     cdef int avx2
     cdef lw_unwrapper unwrapper
 
-    # The last read, decoded: whole lines, readable one byte past their end.
+    # These hold the last read, decoded into whole lines. One byte past their end is readable.
     cdef uint8_t *text
     cdef size_t size
     cdef lw_count count
@@ -56,9 +56,9 @@ cdef class Block:
     # The records that `text` was unwrapped from, or NULL for a plain log.
     cdef const uint8_t *records
     cdef size_t records_size
-    # Before `text` came the \n of a \r\n that two reads shared.
+    # This read began with the \n of a \r\n whose \r ended the read before.
     cdef bint late_newline
-    # Cut from the start of a line too long to wait for: the first in a plain log, an unfinished one in a container's.
+    # A line that is over the limit is matched in pieces. These were cut from its start.
     cdef list pieces
     cdef readonly size_t cut_lines
 

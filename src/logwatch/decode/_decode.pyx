@@ -68,7 +68,7 @@ cdef class Block:
         free(self.unwrapper.starts)
 
     def find_nul(self, size_t size):
-        """The first NUL among the `size` bytes just read, or -1."""
+        """Return the offset of the first NUL among the `size` bytes just read, or -1."""
         cdef const uint8_t *found = <const uint8_t *>memchr(self.input, 0, min(size, <size_t>LIMIT))
         return found - self.input if found else -1
 
@@ -77,6 +77,7 @@ cdef class Block:
         return self.count.lines
 
     cdef void survey(self) noexcept nogil:
+        """Count the lines, and remove ANSI escapes and NULs if there are any."""
         cdef size_t entries = self.unwrapper.entry_count if self.records else 0
         self.text[self.size] = 0
         self.count = lw_count(0, 0)
@@ -92,7 +93,7 @@ cdef class Block:
         return count
 
     cdef size_t entry_at(self, size_t at) noexcept:
-        """Which of the unwrapper's entries holds position `at` of the text."""
+        """Return the unwrapper's entry, which stands for one container record, that holds position `at`."""
         cdef size_t low = 0, high = self.unwrapper.entry_count, middle
         while high - low > 1:
             middle = (low + high) // 2
@@ -129,7 +130,10 @@ cdef class Block:
 
 
 cdef class Decoder:
-    """The decoding state of one stream."""
+    """The decoding state of one stream.
+
+    `carry` is the unfinished line or record. `stdout` and `stderr` are the unfinished lines of a container's streams.
+    """
 
     def __init__(self, state=None):
         self.framing, self.at_start, self.after_return, self.carry, self.stdout, self.stderr = (
@@ -189,7 +193,7 @@ cdef class Decoder:
         if size and self.after_return:
             self.after_return = False
             if text[0] == c"\n":
-                # The rest of a \r\n: it ends no line, though grep counts it.
+                # This is the second half of a \r\n. It ends no line, though grep counts it.
                 text, size = text + 1, size - 1
                 block.late_newline = True
         while size > LIMIT and lw_line_end(text, 0, size) > LIMIT:
@@ -230,14 +234,14 @@ cdef class Decoder:
         return 0
 
     cdef list unfinished(self):
-        """The text of each line that has begun and not ended."""
+        """Return the text of each line that has begun and not ended."""
         cdef tuple lines = (self.stdout, self.stderr) if self.framing > LW_PLAIN else (self.carry,)
         return [stripped(line.rstrip(b"\r")) for line in lines if line]
 
 
 cdef void load(lw_fragment *fragment, bytes text) noexcept:
     fragment.size = len(text)
-    # Only a line begun in an earlier read can have been reported unfinished.
+    # Only a line that began in an earlier read is marked, as only that can have been reported unfinished.
     fragment.first_entry = LW_NO_ENTRY if text else LW_NO_ENTRY - 1
     memcpy(fragment.bytes, <const char *>text, fragment.size)
 

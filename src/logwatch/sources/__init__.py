@@ -1,1 +1,1 @@
-"""Finds and follows streams. The only code that reads logs."""
+"""Finds and follows streams. This is the only code that reads logs."""

@@ -15,7 +15,10 @@ ANCHOR_BYTES = 512
 
 
 class Cursor(Struct, frozen=True, array_like=True, gc=False):
-    """Both proofs stop short of any NUL, which on NFS may yet turn into data."""
+    """The head is the file's first bytes, and the anchor is the bytes just before the offset.
+
+    Both stop short of any NUL, which on NFS may yet turn into data.
+    """
 
     offset: int = 0
     head: bytes = b""
@@ -40,7 +43,7 @@ def cursor_at(fd: int, offset: int) -> Cursor:
 
 
 def read_at(fd: int, cursor: Cursor, into: memoryview) -> tuple[bytearray, int] | None:
-    """Read on from the cursor. Return its anchor and the number of new bytes, or None if this is other text now."""
+    """Read on from the cursor. Return its anchor and the number of new bytes, or None if the text has changed."""
     anchor = bytearray(cursor.anchor_size)
     size = os.preadv(fd, (anchor, into), cursor.offset - cursor.anchor_size) - cursor.anchor_size
     if size < 0 or crc32(anchor) != cursor.anchor_crc:

@@ -36,7 +36,7 @@ class Glob:
         return last in state and self._accepts(last, name)
 
     def enter(self, state: State, name: str, is_link: bool = False) -> State:
-        """The state inside a folder. As in the shell, `**` follows no link, so no walk can loop."""
+        """Return the state inside a folder. As in the shell, `**` follows no link, so no walk can loop."""
         inside = set()
         for index in state:
             if index < len(self._parts) - 1 and self._accepts(index, name):
@@ -47,7 +47,7 @@ class Glob:
         return self._with_empty_matches(inside)
 
     def only_name(self, state: State) -> str | None:
-        """The one entry of a folder that can match, which spares listing it."""
+        """Return the name if only one entry of a folder can match, so that it need not be listed."""
         part = self._parts[min(state)]
         return part if len(state) == 1 and not has_magic(part) else None
 

@@ -48,7 +48,7 @@ def user_name(uid: int) -> str:
 
 
 def printable(path: str) -> str:
-    """A name that is not UTF-8 would break JSON and metrics."""
+    """Escape bytes that are not UTF-8, which would break JSON and metrics."""
     return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 

@@ -17,19 +17,19 @@ class Place(Struct, frozen=True, omit_defaults=True):
     """The watched path under which it was found, which may be a link."""
     path: str
     family: str
-    """The real path at which it began, from which its rotated relatives take their names."""
+    """The real path at which it began. All generations of one log share it, and rotated ones are named after it."""
     device: int
     inode: int
     generation: int = 0
-    """Tells two uses of one inode number apart, where the file system says."""
+    """The inode's generation number, which tells two uses of one inode apart. It is 0 where there is none."""
     since_ns: int = 0
-    """A rotated relative modified since then holds text that we have to read."""
+    """A rotated file of this log that was modified since this time holds text that has to be read."""
     rotated: bool = False
     copied: bool = False
-    """Rotated by copy and truncation, so its last line may run on into its successor."""
+    """It was rotated by copy and truncation, so its last line may run on into its successor."""
     compressed: bool = False
     finished: bool = False
-    """Compressed, and read to its end."""
+    """It is compressed, and has been read to its end."""
     follows: int | None = None
     """The stream that must be read to its end first."""
     fingerprint: int = 0
@@ -67,15 +67,15 @@ class Sink(Protocol):
         """Take the bytes just before a resumed position, as context for the next match. It may use the buffer."""
 
     def might_match(self, text: bytes) -> bool:
-        """A quick look at raw text, for whether it is worth reading at once."""
+        """Return whether a rule might match this raw text, which makes it worth reading at once."""
 
     def quiet(self, stream: int) -> None:
-        """Nothing has come for a moment, so the last line may never be finished."""
+        """Report that nothing has come for a moment, so the last line may never be finished."""
 
     def end(self, stream: int) -> None: ...
 
     def gap(self, reason: GapReason, known_bytes: int = 0) -> None:
-        """Text was lost, or may have been."""
+        """Count an occasion on which text was lost, or may have been."""
 
     def note(self, key: str, record: bytes | None) -> None:
         """Commit a record of the source's own, or delete it."""

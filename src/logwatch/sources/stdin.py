@@ -39,7 +39,7 @@ class StandardInput:
         self._sink, self._fd, self._max_queued = sink, fd, max_queued
         self._stream = sink.begin(self.origin, None, Cursor(), rewritten=origin is None)
         self._queue: deque[bytes | int | None] = deque()
-        """Text, a count of dropped bytes, or None for the end."""
+        """Each item is text, a count of dropped bytes, or None for the end."""
         self._queued = 0
         self._changed = threading.Condition()
         self._active = False
@@ -62,7 +62,7 @@ class StandardInput:
             self._changed.notify_all()
 
     def _enqueue(self, data: bytes) -> None:
-        """The oldest text goes first, because a failure is at the end."""
+        """If the queue is full, drop the oldest text, because a failure comes at the end of a log."""
         self._queue.append(data)
         self._queued += len(data)
         dropped = 0

@@ -18,7 +18,7 @@ class Archive:
 
     @classmethod
     def opened_at(cls, fd: int, cursor: Cursor) -> Self | None:
-        """None if the archive holds other text than the cursor has passed."""
+        """Return None unless the archive starts with the text that the cursor has passed."""
         archive = cls(fd)
         return archive if archive.skip_towards(cursor) and archive.cursor == cursor else None
 
@@ -56,14 +56,14 @@ def starts_like(fd: int, cursor: Cursor) -> bool:
 
 
 def fingerprint(fd: int) -> int:
-    """Covers the size and both ends. gzip and zstd end with a checksum of the whole text."""
+    """Checksum the size and both ends. That is enough, as gzip and zstd end with a checksum of the whole text."""
     size = os.fstat(fd).st_size
     ends = os.pread(fd, HEAD_BYTES, 0) + os.pread(fd, ANCHOR_BYTES, max(0, size - ANCHOR_BYTES))
     return crc32(ends + b"%d" % size) or 1
 
 
 def archived_bytes(fd: int, original: int) -> int | None:
-    """How much of the original the archive holds, or None if it was made of other text."""
+    """Return how much of the original the archive holds, or None if it was made of other text."""
     end = cursor_at(original, os.fstat(original).st_size)
     if ends_at(fd, end):
         return end.offset

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 WALK_INTERVAL = 1.0
 MAX_WALK_INTERVAL = 60.0
 WALK_SHARE = 0.002
-"""Of the time: a large tree is walked less often."""
+"""Walking may take this share of the time, so a large tree is walked less often."""
 MAX_DEPTH = 64
 
 _EVENT_BYTES = 1 << 16
@@ -39,14 +39,14 @@ class Search:
     watch: Watch
     start: str
     foreign: frozenset[str]
-    """Mount points below `start`, which have threads of their own."""
+    """The walk skips these mount points below `start`, since each has a thread of its own."""
     from_end: bool
-    """Files found by the first walk are old news."""
+    """Files that the first walk finds are read from their end."""
     resumed: bool
     """An earlier run followed this watch, so files found by the first walk appeared while we were down."""
     walked: bool = False
     is_folder_now: bool = False
-    """A path that was named outright, and taken for a file to come, has turned out to be a folder."""
+    """A path with no wildcard, which did not exist at first, has turned out to be a folder."""
     next_walk: float = 0.0
     problem: str | None = None
 
@@ -56,7 +56,7 @@ class _Folder:
     real: str
     notifies: bool
     searches: dict[tuple[Search, str], State] = field(default_factory=dict)
-    """Who reached it under which name. An empty state waits for a missing `start` to appear below."""
+    """Each search that reached the folder, and by which path. An empty state means that it waits for its `start`."""
 
 
 class Discovery:
@@ -142,7 +142,7 @@ class Discovery:
         return written, changed, overflowed
 
     def _read_events(self) -> list[tuple[int, int, str]]:
-        """By hand: there is an event for every write, and the library makes several objects of each."""
+        """Parse the events here, because every write causes one and the library makes several objects of each."""
         data = b""
         with contextlib.suppress(BlockingIOError):
             while self._inotify and len(data) < 16 * _EVENT_BYTES:
@@ -217,7 +217,7 @@ class Discovery:
 
     def _list(self, search: Search, parent: str, real: str, state: State) -> Iterator[None]:
         glob = search.watch.glob
-        if folder := self.listen(real):  # first, so that nothing can appear unseen between the two
+        if folder := self.listen(real):  # Listening starts before listing, so that no new file is missed.
             folder.searches[search, parent] = state
         if only := glob.only_name(state):
             yield from self._visit(search, parent, real, state, only)
@@ -250,4 +250,4 @@ class Discovery:
         except (FileNotFoundError, NotADirectoryError):
             pass
         except OSError:
-            self._found(path, search)  # so that the failure to open it is reported
+            self._found(path, search)  # Admission will fail to open it too, and report that.

@@ -74,9 +74,9 @@ class Follower:
             self._to_reconcile.setdefault(file.place.family, False)
             more = True
         for file in self.table.added:
-            if file.place.path != file.place.name:  # behind a link, so perhaps in a folder that no walk visits
+            if file.place.path != file.place.name:  # A link may lead to a folder that no walk visits.
                 self.discovery.listen(os.path.dirname(file.place.path))
-            # Spread out, so that files that came together are not polled together for ever.
+            # The first polls are staggered, so that files that came together are not always polled together.
             self._schedule(file, now, self._poll_interval(file, now) * (file.stream % 64) / 64)
         self.table.added.clear()
         more |= bool(self.table.ready or self.admission.waiting or self._reconcile_queue.items)
@@ -85,7 +85,7 @@ class Follower:
         return more
 
     def rest_seconds(self, now: float) -> float:
-        """How long nothing will be due. Slow work falls on whole seconds, so an idle follower wakes once in each."""
+        """Return how long to sleep. Slow work is scheduled on whole seconds, so an idle thread wakes once a second."""
         pending = (
             self._reader.has_pending_work
             or self.table.missing
@@ -97,7 +97,7 @@ class Follower:
         return POLL_SECONDS if pending else max(POLL_SECONDS, due - now + 0.005)
 
     def found_files(self) -> list[FoundFile]:
-        """Found and not yet admitted. Safe to call from another thread."""
+        """Return the files that wait for admission. Another thread may call this."""
         return list(self.admission.waiting.values())
 
     def flush(self) -> None:
@@ -207,7 +207,7 @@ class Follower:
             self._poll_archive(file, now)
         elif status.st_mtime_ns != file.modified_ns or status.st_size != file.cursor.offset or file.problem:
             if not status.st_size and file.modified_ns not in (0, status.st_mtime_ns):
-                self._to_reconcile[file.place.family] = True  # written and emptied again between two looks
+                self._to_reconcile[file.place.family] = True  # It was written and emptied again between two polls.
             file.size, file.modified_ns = status.st_size, status.st_mtime_ns
             self.table.ready[file] = None
         elif file.watch.max_age is not None and time.time() - status.st_mtime > file.watch.max_age:
@@ -223,21 +223,21 @@ class Follower:
         elif file.fd is not None:
             newest = self.table.families[file.place.family][-1]
             writer_moved_on = newest is not file and newest.cursor.offset > 0
-            patience = DELETED_MAX_SECONDS if writer_moved_on else self._keep_open_seconds(file)
-            if not file.reads_original or now - file.active_at > patience:
+            idle_limit = DELETED_MAX_SECONDS if writer_moved_on else self._keep_open_seconds(file)
+            if not file.reads_original or now - file.active_at > idle_limit:
                 self.table.close(file)
 
     def _fresh_status(self, file: LogFile) -> os.stat_result:
         if not file.remote:
             return os.stat(file.current_name)
-        opened = self._shared.open_log(file.current_name, file.watch)  # only an open gets past NFS's cache
+        opened = self._shared.open_log(file.current_name, file.watch)  # Only an open gets past NFS's cache.
         try:
             return os.fstat(opened.fd)
         finally:
             os.close(opened.fd)
 
     def _keep_open_seconds(self, file: LogFile) -> float:
-        """An open descriptor is what lets us finish a file that is deleted, so idle ones give way to busy ones."""
+        """Only an open file can be finished after its deletion, so idle files yield their descriptors to busy ones."""
         if self._shared.descriptor_count() >= self._shared.max_descriptors:
             return 10.0
         return 60.0 if file.remote else 600.0

@@ -1,4 +1,4 @@
-"""One generation of one log: reading it, and telling whether it is still where it was."""
+"""Reads one generation of one log, and tells whether it is still the same file."""
 
 import logging
 import os
@@ -27,7 +27,7 @@ class ReadResult(Enum):
     CAUGHT_UP = auto()
     MORE = auto()
     WAITING = auto()
-    """For NULs to turn into data."""
+    """The file has NULs that may yet turn into data."""
     TEXT_CHANGED = auto()
 
 
@@ -45,7 +45,7 @@ class LogFile:
         self.size = self.cursor.offset
         self.modified_ns = 0
         self.backlog_end = 0
-        """Text before this offset was written before we could look. -1 after a restart, until the first read."""
+        """Text before this offset was written before we could look. It is -1 from a restart until the first read."""
         self.active_at = now
         self.missing_since: float | None = None
         self.problem: str | None = None
@@ -93,7 +93,7 @@ class LogFile:
             try:
                 os.close(fd)
             except OSError:
-                return  # a stale NFS handle; the descriptor is released all the same
+                return  # The NFS handle is stale. The descriptor is released all the same.
 
     def read(self, sink: Sink, now: float) -> ReadResult:
         """Read one turn's share, so that a flood cannot starve other files. May raise OSError."""
@@ -141,7 +141,7 @@ class LogFile:
         if self._nul_wait and now >= self._nul_wait[0]:
             self._accept_nuls_before, self._nul_wait = self._nul_wait[1], None
         if data.count(0) == len(data) >= 4096 and (hole_end := self._end_of_hole(fd, status)):
-            # What a writer without O_APPEND leaves when its file is truncated; it can be gigabytes.
+            # A writer without O_APPEND leaves a hole, perhaps of gigabytes, when its file is truncated.
             self.cursor, self._nul_wait = Cursor(hole_end, self.cursor.head), None
             return 0
         start = max(0, self._accept_nuls_before - offset)
@@ -176,7 +176,7 @@ class LogFile:
             else:
                 return ReadResult.MORE
         except OSError as error:
-            if error.errno:  # the storage failed, not the data
+            if error.errno:  # The storage failed, not the data.
                 raise
             log.warning("%s: %s; the rest of it is lost", self.place.path, error)
             sink.gap("corrupt")

@@ -10,7 +10,7 @@ _REMOTE = re.compile(r"nfs|lustre|gpfs|beegfs|weka|ceph|cifs|smb|9p|fuse|virtiof
 
 
 def _table() -> list[tuple[str, str, str]]:
-    """Device, mount point and file system type."""
+    """Return the device, mount point and file system type of each mount."""
     with open("/proc/self/mountinfo", errors="surrogateescape") as file:
         rows = [line.split(" ") for line in file]
     return [

@@ -13,7 +13,7 @@ from logwatch.sources.threads import Worker
 
 QUIET_SECONDS = 0.5
 BUSY_FILES = 32
-"""With this many files being written, those that show nothing urgent are read only every `DEFER_SECONDS`."""
+"""With this many files being written, those whose new text matches no rule are read every `DEFER_SECONDS`."""
 DEFER_SECONDS = 1.0
 PEEK_OVERLAP = 96
 
@@ -24,7 +24,7 @@ class ReadScheduler:
     def __init__(
         self, table: FileTable, rotation: Rotation, sink: Sink, new_sink: Callable[[], Sink], held: Container[str]
     ) -> None:
-        """`held` holds the families that must not be read yet, because they may have been rotated."""
+        """`held` names the families that must not be read yet, because they may have been rotated."""
         self._table, self._rotation, self._sink, self._new_sink, self._held = table, rotation, sink, new_sink, held
         self._fresh: FairQueue[LogFile] = FairQueue()
         self._backlog: FairQueue[LogFile] = FairQueue()
@@ -42,7 +42,10 @@ class ReadScheduler:
         return bool(self._active or self._peeked or self._waiting)
 
     def notice(self, written: list[LogFile], now: float) -> None:
-        """A peek costs a fifth of a read. It only sets the time of the read, so no result depends on it."""
+        """Schedule the files that inotify reports, peeking at their new text to see which can wait.
+
+        A peek costs a fifth of a read. It only decides when the read happens, so no result depends on it.
+        """
         ready, peeked = self._table.ready, self._peeked
         places, recent = [], []
         for file in written:
@@ -63,7 +66,7 @@ class ReadScheduler:
                 peeked[file] = offset + len(text)
 
     def read(self, now: float, seconds: float) -> list[LogFile]:
-        """Return the files that turned out to be no longer where, or what, they were."""
+        """Read the ready files for a while. Return those that turned out to have been moved or rewritten."""
         fresh, backlog = self._fresh, self._backlog
         for file in [file for file in self._table.ready if file not in fresh.items and file not in backlog.items]:
             if file.place.family not in self._held:
@@ -138,12 +141,12 @@ class ReadScheduler:
         return True
 
     def _finish_earlier(self, file: LogFile, now: float) -> bool:
-        """A writer moves to the new file only after its last write to the old one."""
+        """Read the generation before this one first, and return whether it is finished."""
         earlier = self._predecessor(file)
         assert file.fd is not None
         if earlier is None or not (file.place.rotated or os.fstat(file.fd).st_size):
             return True
-        if earlier.stream in self._finishing:  # files renamed to and fro can each come before the other
+        if earlier.stream in self._finishing:  # Files that were renamed to and fro can each precede the other.
             return True
         self._finishing.add(file.stream)
         outcome = self._read(earlier, now)

@@ -40,7 +40,7 @@ class Rotation:
         self._shared, self._table, self._sink = shared, table, sink
         self._listings: dict[str, Listing] = {}
         self.freed_names: dict[str, tuple[Watch, bool]] = {}
-        """Names to look at again, and whether what is there now is a new run rather than the same one going on."""
+        """The names that no longer lead to their file, and whether a file that is there now starts a new run."""
 
     def forget_listings(self, keep_current: bool = False) -> None:
         """With `keep_current`, a large folder that has not changed is spared being listed again in every turn."""
@@ -105,13 +105,13 @@ class Rotation:
                 self._adopt(Bookmark(0, oldest.origin, oldest.place, Cursor()), oldest.watch, unclaimed, live, now)
 
     def adopt_unread(self, template: Bookmark, watch: Watch, now: float) -> None:
-        """For a log that began, and may have been rotated, while we were down."""
+        """Follow the rotated files of a log that began while the daemon was down."""
         if self._listing(os.path.dirname(template.place.family), fresh=False).siblings.get(template.place.family):
             with self._unclaimed_siblings(template.place.family, watch, template.place.since_ns) as unclaimed:
                 self._adopt(template, watch, unclaimed, [], now)
 
     def _was_simply_deleted(self, file: LogFile) -> bool:
-        """Spares the listings when many short-lived files share a folder."""
+        """Recognise a plain deletion without listing the folder again, as many short-lived files may share it."""
         listing = self._listing(os.path.dirname(file.place.family), fresh=False)
         if listing.siblings.get(file.place.family) or file.place.inode in listing.paths:
             return False
@@ -130,7 +130,7 @@ class Rotation:
             os.close(opened.fd)
 
     def _find_inode(self, file: LogFile, seen_at: str | None) -> bool:
-        """A rename or a swapped link, or a new number for the same file after a remount or a Lustre migration."""
+        """Find a file after a rename or a swapped link, or after a remount or Lustre migration renumbered it."""
         place = file.place
         paths = [path_of(file.fd) if file.fd is not None else None, seen_at, place.path]
         paths.append(self._listing(os.path.dirname(place.path)).paths.get(place.inode))
@@ -176,14 +176,14 @@ class Rotation:
 
     @contextmanager
     def _unclaimed_siblings(self, family: str, watch: Watch, since_ns: int) -> Iterator[list[Opened]]:
-        """Open, so that they stay what they are; oldest first."""
+        """Yield the siblings that no stream reads, oldest first. They are held open, so a rename cannot swap them."""
         listing = self._listing(os.path.dirname(family))
         unclaimed: list[Opened] = []
         paths = listing.siblings.get(family, [])
         with ExitStack() as stack:
             for path in paths:
                 if path.endswith(COMPRESSED) and os.path.splitext(path)[0] in paths:
-                    continue  # still being compressed
+                    continue  # It is still being compressed.
                 with ExitStack() as one:
                     opened = one.enter_context(self._opened(path, watch))
                     if opened and opened.status.st_mtime_ns >= since_ns - 1 and not self._is_claimed(opened):
@@ -218,7 +218,7 @@ class Rotation:
         return True
 
     def _find_copy(self, file: LogFile, unclaimed: list[Opened], may_be_short: bool) -> bool:
-        """A copy made before a truncation, or a compressed one. It is short if the writer went on after it was made."""
+        """Find a copytruncate copy or an archive. A copy is short if the writer went on after it was made."""
         truncated = not file.place.rotated and self._is_named(file)
         for opened in unclaimed:
             if opened.status.st_mtime_ns < file.place.since_ns - 1:
@@ -263,7 +263,7 @@ class Rotation:
         self._claim(file, place, cursor, copy)
 
     def _handle_lost(self, file: LogFile, now: float) -> None:
-        """A deleted file is drained for a while, and one that merely cannot be found may yet turn up."""
+        """Drop a truncated file at once. A deleted one is read for a while yet, and a missing one may reappear."""
         if file.missing_since is not None:
             return
         if not file.place.rotated:

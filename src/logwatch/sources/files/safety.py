@@ -26,7 +26,7 @@ class RefusedError(OSError):
 class Opened(NamedTuple):
     fd: int
     path: str
-    """With every link resolved."""
+    """The path has every link resolved."""
     status: os.stat_result
 
 
@@ -82,7 +82,7 @@ def _acl_allows(acl: bytes, status: os.stat_result, uid: int, groups: list[int],
     ]
     if not grants:
         return bool(status.st_mode & access)
-    return any(bits & status.st_mode >> 3 & access for bits in grants)  # the group bits hold the ACL's mask
+    return any(bits & status.st_mode >> 3 & access for bits in grants)  # The group bits hold the ACL's mask.
 
 
 def could_read(uid: int, path: str, status: os.stat_result) -> bool:
@@ -114,15 +114,15 @@ def _check(name: str, path: str, status: os.stat_result, watch: Watch, trees: It
 
 
 def open_log(name: str, watch: Watch, trees: Iterable[str]) -> Opened:
-    """Judges the very file that it then opens, so a link swapped in between gains nothing."""
-    handle = os.open(name, os.O_PATH)  # unlike a real open, this does nothing to a device or FIFO
+    """Check and open the file through one handle, so that swapping a link between the two gains nothing."""
+    handle = os.open(name, os.O_PATH)  # Unlike a real open, this does nothing to a device or FIFO.
     try:
         status, path = os.fstat(handle), path_of(handle)
         if not status.st_nlink:
             path = path.removesuffix(" (deleted)")
         _check(name, path, status, watch, trees)
         fd = os.open(f"/proc/self/fd/{handle}", os.O_RDONLY | os.O_NONBLOCK)
-        # Else each read after a write also writes the inode. Only the owner and root may ask.
+        # Without O_NOATIME, each read after a write also writes the inode. Only the owner and root may set it.
         with suppress(OSError):
             fcntl.fcntl(fd, fcntl.F_SETFL, os.O_NONBLOCK | os.O_NOATIME)
         return Opened(fd, path, status)

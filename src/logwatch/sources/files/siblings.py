@@ -21,7 +21,7 @@ _CLOCK_TICK_NS = 20_000_000
 
 @lru_cache(maxsize=16384)
 def rotated_from(path: str) -> str | None:
-    """job.log for job.log.1, job.log.2.gz, job.log-20260101 and job.1.log."""
+    """Return job.log for job.log.1, job.log.2.gz, job.log-20260101 and job.1.log, and None for other names."""
     folder, _, name = path.rpartition("/")
     rotated = _ROTATED.fullmatch(name)
     return f"{folder}/{rotated[1]}{rotated[2] or ''}" if rotated else None
@@ -43,13 +43,13 @@ def _read(folder: str) -> dict[str, int]:
 
 
 class Listing:
-    """A folder at one moment."""
+    """The names and inodes in a folder at one moment."""
 
     def __init__(self, folder: str) -> None:
         self._folder, self._changed_ns = folder, _changed_ns(folder)
         self._at_rest = time.time_ns() - self._changed_ns > _CLOCK_TICK_NS
         self.inodes = _read(folder)
-        if not self.is_current():  # a rename can hide a file from one listing, but hardly from two
+        if not self.is_current():  # A rename can hide a file from one listing, but hardly from two.
             self.inodes |= _read(folder)
         self.paths = {inode: path for path, inode in self.inodes.items()}
         self.siblings: dict[str | None, list[str]] = defaultdict(list)
@@ -90,10 +90,10 @@ def position_in_copy(fd: int, path: str, cursor: Cursor, may_be_short: bool) -> 
 
 
 def is_copy_in_progress(fd: int, original: int) -> bool:
-    """Whether the file repeats the start of one that is about to be truncated, rather than being a rank's twin."""
+    """Whether the file is a fresh copy of one about to be truncated, and not another rank's identical log."""
     status = os.fstat(fd)
     size = status.st_size
-    if time.time() - status.st_mtime > 5 + size / 20e6:  # time enough to sync a copy
+    if time.time() - status.st_mtime > 5 + size / 20e6:  # That is time enough to sync a copy.
         return False
     spans = ((min(size, HEAD_BYTES), 0), (min(size, ANCHOR_BYTES), max(0, size - ANCHOR_BYTES)))
     return all(os.pread(fd, *span) == os.pread(original, *span) for span in spans)

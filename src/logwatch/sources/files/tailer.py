@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 WATCH_NOTE = "watch/"
 GATHER_SECONDS = (0.01, 0.03)
-"""The least and most time between turns. The dearer the turns, the more writes each one gathers."""
+"""The least and most time between turns. The longer a turn takes, the more writes the next one waits for."""
 STUCK_SECONDS = 5.0
 
 
@@ -101,7 +101,7 @@ class Tailer:
         self.shared, self._new_sink, self._spawn, self._down_since_ns = shared, new_sink, spawn, down_since_ns
         self._sink = new_sink()
         self._sink_thread = Worker("watches")
-        """The sink can keep a caller waiting, which the event loop must never be."""
+        """A call to the sink can block, so the event loop never makes one itself."""
         self._bookmarks = {bookmark.stream: bookmark for bookmark in bookmarks}
         self.earlier_watches = {
             key.removeprefix(WATCH_NOTE): json.decode(record, type=Watch)
@@ -129,7 +129,7 @@ class Tailer:
         self._drop_unused()
 
     async def _start_watch(self, given: Watch, from_end: bool, resumed: bool) -> None:
-        # One at a time for each mount, so that a hung one costs a single thread.
+        # Each mount locates one watch at a time, so that a mount that hangs ties up a single thread.
         async with self._locating[mount_of(given.pattern, await self._sink_thread.run(mount_points))]:
             watch, real_root, points = await in_own_thread("locate", partial(_locate, given))
         if self._watches.get(given.key) != given:
@@ -160,7 +160,7 @@ class Tailer:
         self._drop_unused()
 
     def _drop_unused(self) -> None:
-        """Only once every new watch is in place, so that a file can pass from an old one without a break."""
+        """Drop old watches and positions, but only once the new watches are in place to take over their files."""
         if self._starting and self._bookmarks:
             return
         for stream in self._bookmarks:
@@ -180,7 +180,7 @@ class Tailer:
             self._sink_thread.submit(partial(self._sink.note, WATCH_NOTE + key, None))
 
     async def note_walked_watches(self) -> None:
-        """From now on, a file that one of these has not seen is new, even across a restart."""
+        """Record each watch whose first walk is done. A file that it finds later is new, even after a restart."""
         for key, watch in list(self._watches.items()):
             searches = self._searches.get(key)
             if any(search.is_folder_now for search in searches or ()) and key not in self._starting:
@@ -195,7 +195,7 @@ class Tailer:
 
     @property
     def has_looked(self) -> bool:
-        """Whether every watch has had its first walk, but for those on a mount that does not answer."""
+        """Whether every watch has had its first walk, except those on a mount that does not answer."""
         if any(time.monotonic() - since < STUCK_SECONDS for since in self._starting.values()):
             return False
         return all(
@@ -222,7 +222,7 @@ class Tailer:
             yield from list(mount.follower.table.by_stream.values())
 
     def blind_workloads(self) -> set[WorkloadKey]:
-        """Those whose silence proves nothing, because we are behind on their logs or cannot read them."""
+        """Return the workloads whose silence proves nothing, because we are behind on their logs or cannot read them."""
         blind: set[WorkloadKey] = set()
         for mount in self._mounts.values():
             table = mount.follower.table

@@ -21,7 +21,7 @@ _NUMBER_GROUPS = ("rank", "local_rank", "attempt")
 
 class Watch(Struct, frozen=True, omit_defaults=True, dict=True):
     pattern: str
-    """Absolute."""
+    """An absolute path or glob."""
     shown_from: str = ""
     """The folder that the pattern was given relative to, so that paths are shown as they were given."""
     shown_as: str = ""
@@ -29,12 +29,12 @@ class Watch(Struct, frozen=True, omit_defaults=True, dict=True):
     max_age: float | None = None
     path_pattern: str | None = None
     templates: dict[str, str] = {}
-    """For workload, job_id and owner, filled from the named groups of `path_pattern`."""
+    """The templates for workload, job_id and owner, which the named groups of `path_pattern` fill."""
     labels: dict[str, str] = {}
     job: Origin | None = None
-    """From a target file, which alone says whose job this is."""
+    """The job that a target file names. If it is set, the path says nothing about the job."""
     reader_uid: int | None = None
-    """Read only what this user could."""
+    """A file is read only if this user could read it."""
     not_before_ns: int = 0
     """A file last written before this holds an earlier job's text."""
     kernel: bool = False

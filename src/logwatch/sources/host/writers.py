@@ -11,7 +11,7 @@ def _writes(pid: str, fd: str) -> bool:
 
 
 def paths_being_written(paths: Collection[str]) -> set[str]:
-    """Compares names only: a stat through /proc would block on any hung mount of any process."""
+    """Compare names only, because a stat through /proc would block on any process's hung mount."""
     written = set()
     for pid in filter(str.isdecimal, os.listdir("/proc")):
         try:

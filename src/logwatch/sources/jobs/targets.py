@@ -46,7 +46,7 @@ def _uid_of(owner: str | int) -> int:
 
 
 def parse_target(data: bytes, file_uid: int, written_ns: int, host: str) -> list[Watch]:
-    """Raises ValueError."""
+    """Return a watch for each of the job's logs. Raise ValueError if the file is not valid."""
     target = msgspec.convert(json.loads(data), _Target)
     uid = file_uid if target.owner is None else _uid_of(target.owner)
     if file_uid not in (0, os.geteuid(), uid):
@@ -65,7 +65,7 @@ def parse_target(data: bytes, file_uid: int, written_ns: int, host: str) -> list
     job = without_secrets(job)
     not_before_ns = written_ns if target.only_new else 0
     watches = [Watch(os.path.normpath(path), job=job, reader_uid=uid, not_before_ns=not_before_ns) for path in logs]
-    msgspec.json.encode(watches)  # refuses lone surrogates, which could be neither stored nor exported
+    msgspec.json.encode(watches)  # This raises for lone surrogates, which could be neither stored nor exported.
     return watches
 
 
@@ -77,7 +77,7 @@ class TargetFolder:
         self._inotify: INotify | None = None
 
     def wait(self, seconds: float) -> None:
-        """Until the folder changes: a job can come and go within a second."""
+        """Wait until the folder changes. Polling would miss a job that comes and goes within a second."""
         try:
             self._inotify = self._inotify or INotify()
             self._inotify.add_watch(self.path, flags.CLOSE_WRITE | flags.MOVED_TO | flags.MOVED_FROM | flags.DELETE)
@@ -86,7 +86,7 @@ class TargetFolder:
             time.sleep(seconds / 4)
 
     def read(self) -> list[Watch]:
-        """A file that turns bad keeps its last good meaning, since it may be half written."""
+        """Return all watches. A file that is no longer valid keeps its last ones, since it may be half written."""
         try:
             names = [name for name in os.listdir(self.path) if name.endswith(".json") and not name.startswith(".")]
         except FileNotFoundError:
