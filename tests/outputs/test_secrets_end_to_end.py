@@ -47,7 +47,7 @@ def test_no_output_holds_the_token(tmp_path):
     for form in ("text", "json"):
         done = logwatch("scan", "--format", form, logs)
         outputs[f"scan as {form}"] = done.stdout + done.stderr
-    unredacted = daemon.incidents()[0] | {"id": "from an earlier release", "workload": str(folder)}
+    unredacted = daemon.incidents()[0] | {"id": "from an earlier release", "owner": TOKEN}
     append(daemon.incident_log, json.dumps(unredacted) + "\n")
-    outputs["report"] = logwatch("report", "--by", "workload", daemon.incident_log).stdout
+    outputs["report"] = logwatch("report", "--by", "owner", daemon.incident_log).stdout
     assert [name for name, text in outputs.items() if FILLER in text or "[redacted" not in text] == []
