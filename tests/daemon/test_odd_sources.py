@@ -1,5 +1,6 @@
-"""Link loops and absurd times, met by the real daemon."""
+"""Link loops, absurd times and very many target files, met by the real daemon."""
 
+import json
 import os
 import time
 from datetime import datetime
@@ -7,6 +8,7 @@ from datetime import datetime
 import pytest
 
 from logwatch import scan
+from logwatch.sources.files.tailer import WATCHES_PER_BATCH
 from tests.support import framing
 from tests.support.daemon import DEVICE_ASSERT, append, wait_for
 
@@ -47,3 +49,18 @@ def test_a_link_loop_in_a_watched_folder(run, logs, pattern):
     append(logs / "run" / "job.log", DEVICE_ASSERT)
     assert [each["source"] for each in daemon.wait_incidents(1)] == [str(logs / "run" / "job.log")]
     wait_for(lambda: "a.log: Too many levels of symbolic links" in daemon.log)
+
+
+def test_more_target_files_than_start_in_one_batch_resume_in_place(run, logs, tmp_path):
+    jobs = range(2 * WATCHES_PER_BATCH + 1)
+    for job in jobs:
+        append(logs / f"{job}.txt", "before\n")
+        append(tmp_path / "targets" / f"{job}.json", json.dumps({"job_id": job, "logs": f"{logs}/{job}.txt"}))
+    daemon = run("--from-start", config="target_dir: targets")
+    daemon.wait_metric("logwatch_lines_total", len(jobs))
+    daemon.stop()
+    for job in jobs:
+        append(logs / f"{job}.txt", "after\n")
+    daemon.start().wait_metric("logwatch_lines_total", 2 * len(jobs))
+    assert daemon.metric("logwatch_bytes_total") == len("before\nafter\n") * len(jobs)
+    assert (daemon.metric("logwatch_sources"), daemon.metric("logwatch_gaps_total")) == (len(jobs), 0)

@@ -45,6 +45,16 @@ def test_a_root_that_does_not_exist_yet(follow, logs):
     assert tailing.lines == ["one"]
 
 
+def test_a_file_given_by_name_is_found_again_long_after_its_deletion(follow, logs):
+    append(logs / "a.log", "one\n")
+    tailing = follow("a.log")
+    os.remove(logs / "a.log")
+    tailing.settle(60)
+    append(logs / "a.log", "two\n")
+    tailing.settle(60)
+    assert tailing.lines == ["one", "two"]
+
+
 def test_an_unfinished_line_survives_a_crash(follow, logs):
     append(logs / "a.log", "one\r\ntw")
     tailing = follow()

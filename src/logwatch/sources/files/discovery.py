@@ -7,7 +7,7 @@ import stat
 import struct
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
 
 from inotify_simple import INotify, flags
@@ -60,8 +60,8 @@ class _Folder:
 
 
 class Discovery:
-    def __init__(self, trees: dict[str, str], found: Callable[[str, Search], None]) -> None:
-        self._trees = trees
+    def __init__(self, trees: dict[str, str], followed: Container[str], found: Callable[[str, Search], None]) -> None:
+        self._trees, self._followed = trees, followed
         self._found = found
         self.searches: list[Search] = []
         self._walks: deque[tuple[Search | None, Iterator[None]]] = deque()
@@ -173,7 +173,12 @@ class Discovery:
     def walk(self, now: float, seconds: float) -> bool:
         """Walk for a while, so that reading goes on beside a slow walk. Return whether there is more to do."""
         for search in self.searches:
-            if search.next_walk <= now:
+            if search.next_walk > now:
+                continue
+            if search.walked and search.watch.glob.is_literal and search.watch.pattern in self._followed:
+                # Its one file has been found. Thousands of target files would otherwise each be walked every second.
+                search.next_walk = round(now + WALK_INTERVAL)
+            else:
                 search.next_walk = float("inf")
                 self._walks.append((search, self._walk_from_start(search)))
         started = time.monotonic()

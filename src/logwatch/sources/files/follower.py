@@ -50,7 +50,7 @@ class Follower:
         self.table = FileTable(shared, self._sink)
         self._rotation = Rotation(shared, self.table, self._sink)
         self.admission = Admission(shared, self.table, self._rotation, self._sink)
-        self.discovery = Discovery(shared.trees, self._found)
+        self.discovery = Discovery(shared.trees, self.table.by_name, self._found)
         self._polls: list[tuple[float, int]] = []
         self._to_reconcile: dict[str, bool] = {}
         """The families that may have been rotated, and whether to look at their siblings even if nothing has moved."""

@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from msgspec import json
 
@@ -29,6 +30,7 @@ WATCH_NOTE = "watch/"
 GATHER_SECONDS = (0.01, 0.03)
 """The least and most time between turns. The longer a turn takes, the more writes the next one waits for."""
 STUCK_SECONDS = 5.0
+WATCHES_PER_BATCH = 500
 
 
 class _Mount:
@@ -40,6 +42,7 @@ class _Mount:
         self.caught_up = asyncio.Event()
         self._worker = Worker(f"read {point}")
         self._wake = asyncio.Event()
+        self._searches_changed = False
         spawn(self._run())
 
     @property
@@ -50,11 +53,17 @@ class _Mount:
         self.caught_up.clear()
         self._wake.set()
 
+    def searches_changed(self) -> None:
+        self._searches_changed = True
+        self.wake()
+
     async def _run(self) -> None:
         loop, events = asyncio.get_running_loop(), self.follower.discovery.fileno()
         while True:
             self._wake.clear()
             requests, self.requests = self.requests, Requests()
+            if self._searches_changed:
+                requests.searches, self._searches_changed = list(self.searches.values()), False
             started = self.busy_since = time.monotonic()
             more = await self._worker.run(partial(self.follower.turn, requests, started))
             self.busy_since = None
@@ -82,10 +91,21 @@ class _Mount:
         await self._worker.run(self.follower.flush)
 
 
-def _locate(watch: Watch) -> tuple[Watch, str, frozenset[str]]:
+class _NewWatch(NamedTuple):
+    watch: Watch
+    from_end: bool
+    resumed: bool
+
+
+def _locate(watch: Watch) -> tuple[Watch, str]:
+    """Return the watch to use, and the real path of its root. This blocks if the mount hangs."""
     if watch.glob.is_literal and os.path.isdir(watch.pattern):
         watch = watch.as_folder()
-    return watch, os.path.realpath(watch.glob.root), mount_points()
+    return watch, os.path.realpath(watch.glob.root)
+
+
+def _locate_all(batch: Sequence[_NewWatch]) -> list[tuple[Watch, str]]:
+    return [_locate(new.watch) for new in batch]
 
 
 class Tailer:
@@ -119,21 +139,48 @@ class Tailer:
         """Files that a new watch finds at once are read from their end, unless `from_start`."""
         before, self._watches = self._watches, {watch.key: watch for watch in watches}
         self.shared.declare_kernel_logs([watch for watch in watches if watch.kernel])
+        new = []
         for key, watch in self._watches.items():
             if before.get(key) != watch:
-                self._starting[key] = time.monotonic()
                 resumed = printable(key) in self._noted
-                self._spawn(self._start_watch(watch, from_end=not (resumed or from_start(watch)), resumed=resumed))
+                new.append(_NewWatch(watch, not (resumed or from_start(watch)), resumed))
+        self._start(new)
         for key in before.keys() - self._watches.keys():
             self._starting.pop(key, None)
         self._drop_unused()
 
-    async def _start_watch(self, given: Watch, from_end: bool, resumed: bool) -> None:
-        # Each mount locates one watch at a time, so that a mount that hangs ties up a single thread.
-        async with self._locating[mount_of(given.pattern, await self._sink_thread.run(mount_points))]:
-            watch, real_root, points = await in_own_thread("locate", partial(_locate, given))
-        if self._watches.get(given.key) != given:
-            return
+    def _start(self, watches: list[_NewWatch]) -> None:
+        if watches:
+            self._starting |= dict.fromkeys((new.watch.key for new in watches), time.monotonic())
+            self._spawn(self._start_by_mount(watches))
+
+    async def _start_by_mount(self, watches: list[_NewWatch]) -> None:
+        points = await self._sink_thread.run(mount_points)
+        by_mount: dict[str, list[_NewWatch]] = defaultdict(list)
+        for new in watches:
+            by_mount[mount_of(new.watch.pattern, points)].append(new)
+        for point, group in by_mount.items():
+            self._spawn(self._start_on_mount(point, group))
+
+    async def _start_on_mount(self, point: str, watches: list[_NewWatch]) -> None:
+        """Watches start in batches, because each change to a mount's searches takes time for all its files."""
+        for first in range(0, len(watches), WATCHES_PER_BATCH):
+            batch = watches[first : first + WATCHES_PER_BATCH]
+            async with self._locating[point]:  # With the lock, a mount that hangs ties up a single thread.
+                located = await in_own_thread("locate", partial(_locate_all, batch))
+            points = await self._sink_thread.run(mount_points)  # Locating may have triggered an automount.
+            saved: dict[str, list[Bookmark]] = defaultdict(list)
+            for bookmark in self._bookmarks.values():
+                saved[bookmark.place.name].append(bookmark)
+            for new, (watch, real_root) in zip(batch, located, strict=True):
+                if self._watches.get(new.watch.key) == new.watch:
+                    self._resume_files(watch, self._add_searches(new, watch, real_root, points), saved)
+                    self._starting.pop(new.watch.key, None)
+            self._drop_unused()
+
+    def _add_searches(self, new: _NewWatch, watch: Watch, real_root: str, points: frozenset[str]) -> dict[str, str]:
+        """Give the watch a search on each mount that it reaches. Return the folder at which each mount starts."""
+        given, from_end, resumed = new
         root = watch.glob.root
         below = frozenset(point for point in points if is_within(point, real_root) and point != real_root)
         starts = {mount_of(real_root, points): root}
@@ -149,15 +196,15 @@ class Tailer:
                 mount = self._mounts[point]
                 search = mount.searches[given.key] = Search(watch, start, below, from_end, resumed)
                 self._searches[given.key].append(search)
-                mount.requests.searches = list(mount.searches.values())
-                mount.wake()
-        for bookmark in [each for each in self._bookmarks.values() if self.shared.belongs_to(each.place.name, watch)]:
-            start, point = max(
-                (start, point) for point, start in starts.items() if is_within(bookmark.place.name, start)
-            )
-            self._mounts[point].requests.bookmarks.append((self._bookmarks.pop(bookmark.stream), watch))
-        self._starting.pop(given.key, None)
-        self._drop_unused()
+                mount.searches_changed()
+        return starts
+
+    def _resume_files(self, watch: Watch, starts: dict[str, str], saved: dict[str, list[Bookmark]]) -> None:
+        for name in [watch.pattern] if watch.glob.is_literal else list(saved):
+            if name in saved and self.shared.belongs_to(name, watch):
+                _, point = max((start, point) for point, start in starts.items() if is_within(name, start))
+                for bookmark in saved.pop(name):
+                    self._mounts[point].requests.bookmarks.append((self._bookmarks.pop(bookmark.stream), watch))
 
     def _drop_unused(self) -> None:
         """Drop old watches and positions, but only once the new watches are in place to take over their files."""
@@ -173,8 +220,7 @@ class Tailer:
                 self.shared.trees.pop(search.watch.key, None)
             for mount in self._mounts.values():
                 if mount.searches.pop(key, None):
-                    mount.requests.searches = list(mount.searches.values())
-                    mount.wake()
+                    mount.searches_changed()
         for key in self._noted - set(map(printable, self._watches)):
             self._noted.remove(key)
             self._sink_thread.submit(partial(self._sink.note, WATCH_NOTE + key, None))
@@ -184,8 +230,7 @@ class Tailer:
         for key, watch in list(self._watches.items()):
             searches = self._searches.get(key)
             if any(search.is_folder_now for search in searches or ()) and key not in self._starting:
-                self._starting[key] = time.monotonic()
-                self._spawn(self._start_watch(watch, from_end=False, resumed=False))
+                self._start([_NewWatch(watch, from_end=False, resumed=False)])
             if printable(key) in self._noted or searches is None or not all(search.walked for search in searches):
                 continue
             if not any(found.from_end for mount in self._mounts.values() for found in mount.follower.found_files()):
@@ -222,7 +267,7 @@ class Tailer:
             yield from list(mount.follower.table.by_stream.values())
 
     def blind_workloads(self) -> set[WorkloadKey]:
-        """Return the workloads whose silence proves nothing, because we are behind on their logs or cannot read them."""
+        """Return the workloads whose silence proves nothing, since we lag on their logs or cannot read them."""
         blind: set[WorkloadKey] = set()
         for mount in self._mounts.values():
             table = mount.follower.table

@@ -40,7 +40,7 @@ class Watch(Struct, frozen=True, omit_defaults=True, dict=True):
     kernel: bool = False
     """The config declares these files to be a kernel's log."""
 
-    @property
+    @cached_property
     def key(self) -> str:
         return self.pattern if self.job is None else f"{self.job.workload} {self.pattern}"
 
