@@ -2,7 +2,6 @@
 
 import os
 import signal
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -20,7 +19,6 @@ from logwatch.sources.inputs import list_inputs, unreadable
 from logwatch.sources.unpack import as_utf8
 from logwatch.support.documents import read_document
 from logwatch.support.errors import InputError
-from logwatch.support.lazy import lazy
 
 StrPath = str | os.PathLike[str]
 OnBytes = Callable[[int], None]

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from bench.soak import kill_repeatedly
+from bench.soak_model import kill_repeatedly
 from logwatch.state.database import StateFile
 from logwatch.state.schema import FORMAT_VERSION
 from tests.support.daemon import DEVICE_ASSERT, append, logwatch, wait_for
@@ -38,8 +38,8 @@ def test_after_kill_9_everything_written_meanwhile_is_counted_once(run, logs):
 
 
 def test_kills_during_writes_and_rotation(tmp_path):
-    outcome = kill_repeatedly(tmp_path, kills=5, seed=1)
-    assert outcome.counted == outcome.written
+    outcome = kill_repeatedly(tmp_path, kills=8, seed=1)
+    assert outcome.is_exact, outcome
     assert outcome.written.lines > 1000
 
 

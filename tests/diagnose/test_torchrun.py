@@ -24,10 +24,13 @@ def free_port():
         return server.getsockname()[1]
 
 
-def torchrun(folder, how, *options):
-    log = folder / "job.log"
+def torchrun_command(folder, how, *options):
     command = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=4", "--master-addr=127.0.0.1"]
-    command += [f"--master-port={free_port()}", "--local-addr=127.0.0.1", *options, JOB, how, folder]
+    return [*command, f"--master-port={free_port()}", "--local-addr=127.0.0.1", *options, JOB, how, folder]
+
+
+def torchrun(folder, how, *options):
+    log, command = folder / "job.log", torchrun_command(folder, how, *options)
     with log.open("wb") as output:
         environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
         done = subprocess.run(command, stdout=output, stderr=output, env=environment, cwd=folder)

@@ -1,5 +1,6 @@
 """`logwatch exec` round real processes: the job notices nothing, and each way of ending gets its verdict."""
 
+import importlib.util
 import json
 import os
 import random
@@ -17,6 +18,7 @@ from logwatch.wrapper.identity import describe_job
 from logwatch.wrapper.restarts import pause_after
 from tests.deploy.programs import need_root, program
 from tests.diagnose.logs import ECC, OOM
+from tests.diagnose.test_torchrun import torchrun_command
 from tests.support.daemon import LOGWATCH, wait_for
 from tests.support.receivers import Webhook
 
@@ -59,6 +61,12 @@ def start(tmp_path):
     for job in jobs:
         with suppress(ProcessLookupError):
             os.killpg(job.process.pid, signal.SIGKILL)
+
+
+def sending_to(hook, folder):
+    receivers = [{"name": "hook", "type": "webhook", "url_file": hook.url_file(folder)}]
+    (folder / "config.yaml").write_text(json.dumps({"alerts": {"receivers": receivers}}))
+    return "config.yaml"
 
 
 def is_running(pid):
@@ -114,7 +122,12 @@ def test_streams_that_share_a_file_keep_their_order(start, tmp_path):
 
 
 def test_the_job_inherits_what_it_would_have_without_us(tmp_path):
-    show = ["sh", "-c", "env | sort; grep -E '^Sig(Blk|Ign)' /proc/self/status; ls /proc/self/fd; ulimit -n", "--result"]
+    # The C library keeps the signals above 31 for itself, so only the last seven digits of each mask are compared.
+    (tmp_path / "show").write_text(
+        "echo $@; env | sort; grep -E '^Sig(Blk|Ign)' /proc/self/status | cut -c 18-; ls /proc/self/fd; ulimit -n"
+    )
+    (tmp_path / "show").chmod(0o755)
+    show = [tmp_path / "show", "--result", "--", "-h"]
     with open(tmp_path / "inherited", "w") as file:
         options = {"capture_output": True, "env": {"PATH": os.environ["PATH"]}, "pass_fds": [file.fileno()]}
         plain, wrapped = (subprocess.run(["nohup", *before, *show], **options) for before in ([], [*LOGWATCH, "exec"]))
@@ -184,7 +197,9 @@ def test_the_job_and_its_output_go_on_without_us(start, tmp_path, number):
 
 
 def test_a_reader_that_leaves_ends_the_job_as_it_would_without_us():
-    done = subprocess.run(["bash", "-c", 'set -o pipefail; "$@" exec yes | head -1', "-", *LOGWATCH], capture_output=True)
+    done = subprocess.run(
+        ["bash", "-c", 'set -o pipefail; "$@" exec yes | head -1', "-", *LOGWATCH], capture_output=True
+    )
     assert (done.returncode, done.stdout) == (128 + signal.SIGPIPE, b"y\n")
 
 
@@ -202,7 +217,7 @@ BAD_LUCK = f"raise RuntimeError({ECC.partition(': ')[2]!r})"
 def test_bad_luck_is_retried_and_each_failure_is_sent(start, tmp_path):
     with Webhook() as hook:
         script = f"{ATTEMPT}print(f'step {{attempt}} | loss 2.5')\nif attempt < 3: {BAD_LUCK}"
-        job = start(script, "--restarts", 5, "--webhook-file", hook.url_file(tmp_path)).wait()
+        job = start(script, "--restarts", 5, "--config", sending_to(hook, tmp_path)).wait()
     outcomes = [(run["attempt"], run["outcome"], run["retry"]) for run in job.runs]
     assert (job.status, outcomes) == (0, [(1, "failed", True), (2, "failed", True), (3, "succeeded", False)])
     sent = [each["incident"]["run_id"] for each in hook.received if each["event"] == "failed"]
@@ -247,14 +262,14 @@ time.sleep(200)
 
 def test_a_stall_that_is_only_reported_can_end_well(start, tmp_path):
     with Webhook() as hook:
-        job = start(STEPS + WAIT_FOR_GO, "--stall-after", 1, "--webhook-file", hook.url_file(tmp_path))
+        job = start(STEPS + WAIT_FOR_GO, "--stall-after", 1, "--config", sending_to(hook, tmp_path))
         wait_for(lambda: hook.received)
         (tmp_path / "go").touch()
         assert job.wait().verdict == ("succeeded", None)
     assert [each["event"] for each in hook.received] == ["failed", "recovered"]
 
 
-@pytest.mark.parametrize("flag", ["--rules", "--config", "--webhook-file", "--result"])
+@pytest.mark.parametrize("flag", ["--rules", "--config", "--slack-webhook-file", "--result"])
 def test_a_mistake_in_our_flags_is_found_before_the_job_starts(start, tmp_path, flag):
     job = start("open('started', 'w')", flag, "missing/file").wait()
     assert (job.status, b"missing/file" in job.stderr, (tmp_path / "started").exists()) == (2, True, False)
@@ -269,7 +284,18 @@ def test_secrets_stay_out_of_the_verdict_but_not_out_of_the_jobs_own_output(star
 def test_as_a_containers_first_process_it_reaps_orphans_and_writes_the_termination_message(start, tmp_path):
     need_root("to make a PID namespace")
     (tmp_path / "message").touch()
-    container = [program("bwrap"), "--dev-bind", "/", "/", "--unshare-pid", "--as-pid-1", "--proc", "/proc", "--dev", "/dev"]
+    container = [
+        program("bwrap"),
+        "--dev-bind",
+        "/",
+        "/",
+        "--unshare-pid",
+        "--as-pid-1",
+        "--proc",
+        "/proc",
+        "--dev",
+        "/dev",
+    ]
     script = """
 assert os.getppid() == 1
 orphan = int(subprocess.check_output('true & echo $!', shell=True))
@@ -292,9 +318,24 @@ TWO_NODES = {"SLURM_JOB_ID": "9", "SLURM_JOB_NUM_NODES": "2", "SLURM_NNODES": "2
         ("./launch.sh", TWO_NODES, ("slurm/9", None, None)),
         ("torchrun train.py", TWO_NODES | {"SLURM_STEP_ID": "0", "SLURM_NTASKS": "2"}, ("slurm/9", "here", 4)),
         ("python train.py", TWO_NODES | {"SLURM_STEP_ID": "0", "SLURM_NTASKS": "8"}, ("slurm/9", "here", None)),
-        ("train", {"SLURM_JOB_ID": "9", "SLURM_ARRAY_JOB_ID": "7", "SLURM_ARRAY_TASK_ID": "2"}, ("slurm/7_2", "here", None)),
+        (
+            "train",
+            {"SLURM_JOB_ID": "9", "SLURM_ARRAY_JOB_ID": "7", "SLURM_ARRAY_TASK_ID": "2"},
+            ("slurm/7_2", "here", None),
+        ),
     ],
 )
 def test_the_host_and_the_gpus_are_named_only_where_they_are_sure(command, environment, expected):
     origin, details = describe_job(command.split(), environment, "here", 1, 0.0)
     assert (origin.workload, origin.host, details.gpus) == expected
+
+
+@pytest.mark.torch
+@pytest.mark.timeout(300)
+@pytest.mark.skipif(importlib.util.find_spec("torch") is None, reason="PyTorch is not installed")
+def test_round_a_real_torchrun(tmp_path):
+    command = [*LOGWATCH, "exec", "--result", "result", "--", *torchrun_command(tmp_path, "raise")]
+    done = subprocess.run(command, cwd=tmp_path, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"}, capture_output=True)
+    run = json.loads((tmp_path / "result").read_text())
+    assert (done.returncode, run["outcome"], run["name"]) == (1, "failed", "job.py")
+    assert [(each["category"], each["rank"]) for each in run["incidents"]] == [("python_exception", 2)]

@@ -47,12 +47,19 @@ class Committer:
         self._logged: dict[str, tuple[str, str]] = {}
         self.last_turn = time.monotonic()
         engine.on_match = partial(asyncio.get_running_loop().call_soon_threadsafe, self._wake.set)
+        self._has_delivered = False
+        dispatcher.on_delivered = self._commit_soon
+
+    def _commit_soon(self) -> None:
+        self._has_delivered = True
+        self._wake.set()
 
     async def run(self) -> None:
         while True:
             self._wake.clear()
             started = time.monotonic()
-            await self.commit()
+            force, self._has_delivered = self._has_delivered, False
+            await self.commit(force)
             # In a storm every read brings a match, and commits must leave most of the time for reading.
             if self._wake.is_set():
                 await asyncio.sleep(min(2 * (time.monotonic() - started), 0.04))

@@ -26,7 +26,7 @@ from logwatch.model.snapshot import Snapshot
 from logwatch.outputs.delivery.dispatcher import Dispatcher
 from logwatch.outputs.metrics import Health, Metrics
 from logwatch.outputs.record_log import RecordLog
-from logwatch.outputs.terminal import render
+from logwatch.outputs.terminal import render, termination_message
 from logwatch.outputs.web.server import is_loopback, serve
 from logwatch.sources.threads import Worker
 from logwatch.state import migration
@@ -42,7 +42,6 @@ STOP_SECONDS = 1.7
 UNHEALTHY_SECONDS = 120.0
 RECORD_LOG_BYTES = 32 << 20
 RECORD_LOG_KEEP = 7
-TERMINATION_LOG_BYTES = 4096
 
 
 def _restore(setup: Setup, records: Sections) -> tuple[Engine, Dispatcher]:
@@ -229,7 +228,7 @@ class Service:
             verdict = render(failures[-1], colour=False) if failures else "logwatch saw no failure."
             try:
                 async with aiofiles.open(path, "w", encoding="utf-8") as file:
-                    await file.write(verdict.encode()[: TERMINATION_LOG_BYTES - 1].decode(errors="ignore") + "\n")
+                    await file.write(termination_message(verdict))
             except OSError as error:
                 log.warning("cannot write %s: %s", path, error.strerror)
 

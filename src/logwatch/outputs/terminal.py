@@ -1,8 +1,10 @@
 """Incidents and runs for a person at a terminal."""
 
+import os
 import shutil
 import textwrap
 from functools import partial
+from typing import TextIO
 
 from logwatch.model.incident import Incident
 from logwatch.model.run import Run
@@ -49,6 +51,15 @@ def render_run(run: Run, colour: bool) -> str:
     root = run_text.root_of(run)
     out += _row(colour, "Also" if root else "Survived", _titles(run.incidents[bool(root) :]))
     return "\n".join([*out, "", render(root, colour)] if root else out)
+
+
+def wants_colour(stream: TextIO | None) -> bool:
+    return bool(stream and stream.isatty()) and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def termination_message(verdict: str) -> str:
+    """Kubernetes keeps 4,096 bytes of it."""
+    return verdict.encode()[:4095].decode(errors="ignore") + "\n"
 
 
 def summary(incident: Incident) -> str:

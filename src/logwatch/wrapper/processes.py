@@ -4,6 +4,7 @@ import ctypes
 import errno
 import os
 import select
+import shutil
 import signal
 import socket
 import threading
@@ -82,14 +83,7 @@ class Supervisor:
             self._relays += attempt.streams
             redirects = [(os.POSIX_SPAWN_DUP2, each.write_end, fd) for each in attempt.streams for fd in each.targets]
             try:
-                attempt.pid = os.posix_spawnp(
-                    self._command[0],
-                    self._command,
-                    _first_environment(),
-                    file_actions=redirects,
-                    setsigmask=self._first_mask,
-                    setsigdef=(SIGPIPE, SIGXFSZ),  # Python ignores these.
-                )
+                attempt.pid = self._spawn(list(self._command), redirects)
             except (OSError, ValueError) as error:
                 refusal = error.strerror if isinstance(error, OSError) and error.errno != errno.ENOENT else None
                 attempt.problem = f"{self._command[0]}: {refusal or 'command not found'}"
@@ -97,6 +91,22 @@ class Supervisor:
             for stream in attempt.streams:
                 os.close(stream.write_end)
         return attempt
+
+    def _spawn(self, command: list[str], redirects: list[tuple[int, int, int]]) -> int:
+        try:
+            return os.posix_spawnp(
+                command[0],
+                command,
+                _first_environment(),
+                file_actions=redirects,
+                setsigmask=self._first_mask,
+                setsigdef=(SIGPIPE, SIGXFSZ),  # Python ignores these.
+            )
+        except OSError as error:
+            if error.errno != errno.ENOEXEC:
+                raise
+        # A shell runs a script that has no `#!` line, and so must we.
+        return self._spawn(["/bin/sh", shutil.which(command[0]) or command[0], *command[1:]], redirects)
 
     def end_tree(self) -> None:
         """Ask every process of the job to stop, in whatever group or session it is, and kill those that do not."""

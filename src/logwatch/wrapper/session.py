@@ -133,8 +133,8 @@ class _Session:
 
     def _write_termination_message(self, run: Run) -> None:
         """The kubelet mounts this file into every container, and shows what it holds in the pod's status."""
-        path = self._setup.config.termination_log
-        if path or os.path.isfile(path := _KUBERNETES_TERMINATION_LOG):
+        path = self._setup.config.termination_log or _KUBERNETES_TERMINATION_LOG
+        if self._setup.config.termination_log or os.path.isfile(path):
             try:
                 with open(path, "w", encoding="utf-8") as file:
                     file.write(termination_message(render_run(run, colour=False)))

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from logwatch.outputs.delivery.clock import steady_time
@@ -21,7 +21,8 @@ _REST_PER_SECOND_OF_WORK, _MAX_REST = 10, 0.3
 
 
 class Channel:
-    def __init__(self, endpoint: Endpoint, reporter: Reporter) -> None:
+    def __init__(self, endpoint: Endpoint, reporter: Reporter, on_delivered: Callable[[], object]) -> None:
+        self._on_delivered = on_delivered
         self.endpoint = endpoint
         self.reporter = reporter
         self.outbox = _new_outbox(endpoint.receiver.kind, reporter.host)
@@ -54,6 +55,8 @@ class Channel:
                 self.outbox.answered(answers, steady_time())
                 for answer in answers:
                     self._record(answer)
+                if any(answer.outcome == "delivered" for answer in answers):
+                    self._on_delivered()
                 continue
             due = self.outbox.next_due()
             if not self.outbox.stopping:

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 from msgspec.structs import replace
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
@@ -43,6 +43,8 @@ class Dispatcher:
     def __init__(self, settings: AlertSettings, host: str) -> None:
         self._settings = settings
         self._host = host
+        self.on_delivered: Callable[[], object] = lambda: None
+        """Until `unsaved()` has been saved after this, a kill would make us send the alert again."""
         self._page_url: str | None = None
         self._channels: dict[str, Channel] = {}
         self._restored: dict[str, dict[str, bytes]] = {}
@@ -76,7 +78,7 @@ class Dispatcher:
         removed = {prefix: self._channels.pop(prefix) for prefix in self._channels.keys() - endpoints.keys()}
         for prefix, endpoint in endpoints.items():
             if prefix not in self._channels:
-                self._channels[prefix] = Channel(endpoint, reporter)
+                self._channels[prefix] = Channel(endpoint, reporter, lambda: self.on_delivered())
                 self._channels[prefix].outbox.restore(self._restored.pop(prefix, {}), steady_time())
             channel = self._channels[prefix]
             channel.endpoint, channel.reporter = endpoint, reporter
