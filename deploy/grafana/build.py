@@ -179,6 +179,19 @@ def fleet():
             "Xids", "GPUs that reported each.", f"count by (xid) (count by (xid, host, pci) {xids})", "Xid {{xid}}"
         ),
     ]
+    lost, used = (f"increase(logwatch_{name}_seconds_total[$__range])" for name in ("lost_gpu", "gpu"))
+    runs = [
+        counts("Runs by outcome", "Each run once, when it ended.", "logwatch_runs_total", "outcome"),
+        ranking(
+            "Lost GPU-hours by blame",
+            "Work since the last checkpoint, and hangs. A run that shows no checkpoint or GPU count adds nothing.",
+            f"sum by (blame) ({lost}) / 3600",
+            "{{blame}}",
+        )
+        .decimals(1)
+        .height(8),
+        number("GPU-hours", "Of the runs that ended in the time range.", f"sum({used}) / 3600").height(8),
+    ]
     process = '{job="logwatch"}'
     health = [
         graph("Read", "By all nodes.", "sum(rate(logwatch_bytes_total[$__rate_interval]))", "read", "Bps"),
@@ -196,7 +209,7 @@ def fleet():
         ),
         graph("Memory", "The largest daemon.", f"max(process_resident_memory_bytes{process})", "most", "bytes"),
     ]
-    rows = {"Now": now, "Failures": failures, "logwatch itself": health}
+    rows = {"Now": now, "Failures": failures, "Runs": runs, "logwatch itself": health}
     return board("logwatch-fleet", "logwatch: fleet", "now-24h", [], rows)
 
 
@@ -213,7 +226,9 @@ def workload():
         .sort(models.VariableSort.ALPHABETICAL_ASC)
     )
     idle = f"time() - max(logwatch_workload_progress_timestamp_seconds{chosen})"
-    pace = f"clamp_min(max(deriv(logwatch_workload_step{chosen}[$__rate_interval])), 0)"
+    # Nodes with an older release export only the step.
+    derived = f"clamp_min(max(deriv(logwatch_workload_step{chosen}[$__rate_interval])), 0)"
+    pace = f"max(logwatch_workload_steps_per_second{chosen}) or {derived}"
     rows = {
         "Progress": [
             number("Step", "The last one logged.", step, "none").span(6),
@@ -228,7 +243,9 @@ def workload():
             graph("Loss", "As logged.", loss, "loss", "none", 12),
             graph("Accuracy", "If the job logs it.", accuracy, "accuracy", "percentunit", 12),
             graph("Step", "As logged.", step, "step", "none", 12),
-            graph("Steps a second", "Smoothed, as jobs log in bursts.", pace, "steps/s", "none", 12).interval("2m"),
+            graph("Steps a second", "As the job prints it, or else as measured.", pace, "steps/s", "none", 12).interval(
+                "2m"
+            ),
         ],
         "Incidents": [
             listing(

@@ -36,6 +36,13 @@ def test_a_slack_message_says_all_that_its_reader_needs():
         assert fact in slack_text(message)
 
 
+def test_every_alert_gives_the_last_step_and_checkpoint():
+    saved = oom(last_checkpoint_step=1000)
+    assert "*Checkpoint*  `step 1000`" in slack_text(slack(Notice("failed", saved)))
+    assert "step 1200, checkpoint 1000" in slack_text(slack(Notice("failed", saved), Notice("failed", xid())))
+    assert alertmanager.annotations(saved)["last_checkpoint_step"] == "1000"
+
+
 def test_follow_ups_say_what_they_are():
     assert "Cause revised: The GPU" in slack(Notice("revised", oom()))["text"]
     recovered = slack_text(slack(Notice("recovered", oom(status="recovered"))))

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from msgspec.structs import replace
 
 from logwatch.outputs import terminal, text
 from tests.outputs.samples import HOSTILE, everywhere, failed_run, oom, xid
@@ -86,7 +87,8 @@ def test_a_runs_verdict_comes_before_its_root_incident():
         "  Last step  1200 of 5000\n"
         "  Checkpoint step 1000\n"
         "  Lost       4.50 GPU-hours\n"
-        "  Retry      no, nothing shows that running it again unchanged would help\n\n" + REPORT
+        "  Retry      no, nothing shows that running it again unchanged would help\n\n"
+        + REPORT.replace("  Last step  1200\n", "")
     )
 
 
@@ -102,3 +104,11 @@ def test_a_runs_names_cannot_drive_the_terminal():
     shown = terminal.render_run(run, colour=False)
     assert shown.replace("\n", "").isprintable()
     assert "signal 9 (SIGKILL)" in shown
+
+
+def test_an_ending_without_a_word_is_not_passed_off_as_a_line_of_the_log():
+    silent = oom(rule="run.exit_status", line="Exited with status 3", line_number=None, context=("step 5",))
+    rows = terminal.render(replace(silent, last_checkpoint_step=0), colour=False).splitlines()
+    wanted = ["Ending     Exited with status 3", "Checkpoint step 0", "Log        /scratch/slurm-4242.out"]
+    assert {*wanted, "Last line  step 5"} <= set(map(str.strip, rows))
+    assert " at " not in terminal.summary(silent)

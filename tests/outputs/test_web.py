@@ -39,7 +39,15 @@ SOURCES = [
     SourceStatus("/scratch/slurm-4250.out", "slurm/4250", 0, 2_500_000, "permission denied"),
 ]
 HEALTH = Health(["gpu_oom"], 2, 1, 1, 0, False, True, 0.0, {})
-PRIVATE_PATHS = ["/", "/incidents/a1", "/api/incidents", "/api/incidents/a1", "/api/runs", "/api/runs/5d1e0c7a"]
+PRIVATE_PATHS = [
+    "/",
+    "/incidents/a1",
+    "/api/incidents",
+    "/api/incidents/a1",
+    "/runs/5d1e0c7a",
+    "/api/runs",
+    "/api/runs/5d1e0c7a",
+]
 
 
 def parts(snapshot=SNAPSHOT, sources=SOURCES, **changes):
@@ -187,6 +195,32 @@ def test_a_flood_of_one_owner_hides_no_other_from_the_page_or_the_metrics():
     assert all(words in metrics for words in ('"node/node-17"', '"slurm/1"', "logwatch_incident_series_omitted 202"))
 
 
+def test_a_flood_of_runs_hides_no_other_owners_and_no_link_leads_nowhere():
+    flood = [failed_run(id=f"f{n}", workload=f"sweep/{n}") for n in range(400)]
+    snapshot = Snapshot(incidents=(oom(id="other"),), runs=(failed_run(id="victim", owner="speech"), *flood))
+    with serving(snapshot=snapshot) as site:
+        page = get(site + "/")[1]
+        assert ("/runs/victim" in page, "351 more are not shown" in page, "its run" in page) == (True, True, False)
+        assert "/incidents/a1" not in get(site + "/runs/victim")[1]
+        assert get(site + "/runs/no")[0] == 404
+
+
+def test_run_metrics_start_at_zero_and_are_in_seconds():
+    counters = {"runs": {"failed": 2}, "gpu_milliseconds": {"": 7500}, "lost_gpu_milliseconds": {"code": 1500}}
+    with serving(snapshot=Snapshot(counters, progress=(Progress("w", steps_per_second=0.25),))) as site:
+        metrics = get(site + "/metrics")[1]
+    assert dict(re.findall(r'runs_total{outcome="(\w+)"} (\d)', metrics)) == {
+        **dict.fromkeys(["succeeded", "cancelled", "preempted", "timed_out", "unknown"], "0"),
+        "failed": "2",
+    }
+    assert {
+        "logwatch_gpu_seconds_total 7.5",
+        'logwatch_lost_gpu_seconds_total{blame="code"} 1.5',
+        'logwatch_lost_gpu_seconds_total{blame="hardware"} 0.0',
+        'logwatch_workload_steps_per_second{workload="w"} 0.25',
+    } <= set(metrics.splitlines())
+
+
 def test_a_crash_loop_is_one_card_with_a_count_and_one_series():
     loop = [oom(id=f"c{n}", closed_at=rfc3339(time.time())) for n in range(300)]
     with serving(snapshot=Snapshot(incidents=(*loop, oom()))) as site:
@@ -307,12 +341,28 @@ def test_a_reader_finds_an_incident_and_its_traceback(browser):
         assert browser.get_log("browser") == []
 
 
+def test_a_reader_goes_from_a_run_to_its_incident_and_back(browser):
+    with serving() as site:
+        browser.get(site)
+        row = browser.find_elements(By.CSS_SELECTOR, "#runs tbody tr")[1]
+        assert row.text.startswith("slurm/4242 (bert) FAILED The GPU ran out of memory 1,200 1,000 4.50 2026")
+        row.find_element(By.TAG_NAME, "a").click()
+        shown = browser.find_element(By.ID, "run").text
+        assert all(words in shown for words in ("1200 of 5000", "4.50 GPU-hours", "node-17, node-18", "status 1"))
+        browser.find_element(By.LINK_TEXT, "The GPU ran out of memory").click()
+        assert browser.current_url == site + "/incidents/a1"
+        browser.find_element(By.LINK_TEXT, "its run").click()
+        assert browser.current_url == site + "/runs/5d1e0c7a"
+
+
 def test_log_text_stays_text_and_fits_a_phone(browser):
     words = f'</pre></title>"><img src=x><b id=injected>{HOSTILE}{"x" * 500}'
-    snapshot = Snapshot(incidents=(everywhere(words, category=words, rule=words),), progress=(Progress(words),))
+    incidents = (everywhere(words, category=words, rule=words),)
+    run = failed_run(workload=words, owner=words, hosts=(words,), labels={words: words}, incidents=incidents)
+    snapshot = Snapshot(incidents=incidents, progress=(Progress(words),), runs=(run,))
     browser.set_window_size(400, 800)
     with serving(snapshot=snapshot, sources=[SourceStatus(words, words + "w", 0, 0, words)]) as site:
-        for path in ("/", "/incidents/a1"):
+        for path in ("/", "/incidents/a1", "/runs/5d1e0c7a"):
             browser.get(site + path)
             assert browser.find_elements(By.CSS_SELECTOR, "script, img, #injected") == []
             assert "<script>x()</script> &lt;" in browser.find_element(By.CSS_SELECTOR, "pre.line").text

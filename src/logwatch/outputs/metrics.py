@@ -14,6 +14,7 @@ from prometheus_client.registry import Collector
 from logwatch import __version__
 from logwatch._match import KERNELS
 from logwatch.model.incident import Blame, Incident
+from logwatch.model.run import Outcome
 from logwatch.model.snapshot import Progress, Snapshot
 from logwatch.outputs.grouping import disruption, fair_selection, loop_of
 from logwatch.outputs.text import inert
@@ -35,7 +36,9 @@ _PROGRESS = {
     "loss": ("workload_loss", "The last training loss that the log shows."),
     "accuracy": ("workload_accuracy", "The last accuracy that the log shows, from 0 to 1."),
     "updated": ("workload_progress_timestamp_seconds", "When the step last moved."),
+    "steps_per_second": ("workload_steps_per_second", "How fast a running workload steps."),
 }
+_FINAL_OUTCOMES = tuple(outcome for outcome in get_args(Outcome) if outcome != "running")
 
 
 class Health(NamedTuple):
@@ -57,7 +60,7 @@ def _label(value: object) -> str:
     return text.replace("\\", r"\\").replace('"', r"\"").replace("\n", r"\n")
 
 
-def _counter(name: str, text: str, label: str, values: Mapping[str, int], at_zero: Iterable[str] = ("",)) -> Metric:
+def _counter(name: str, text: str, label: str, values: Mapping[str, float], at_zero: Iterable[str] = ("",)) -> Metric:
     """A series that first shows at 1 is invisible to increase(), so every known one starts at 0."""
     family = CounterMetricFamily(f"logwatch_{name}_total", text, labels=[label] if label else [])
     for value, count in (dict.fromkeys(at_zero, 0) | dict(values)).items():
@@ -96,6 +99,7 @@ def _counters(counters: Mapping[str, Mapping[str, int]], categories: Sequence[st
         ("failures", "failures", "Incidents, counted once when they first fail.", "category", categories),
         ("failures_by_blame", "failures_by_blame", "The same incidents, by first blame.", "blame", get_args(Blame)),
         ("revisions", "incident_revisions", "Changes to incidents that had already failed.", "", [""]),
+        ("runs", "runs", "Runs, counted once when they first end.", "outcome", _FINAL_OUTCOMES),
         ("matches", "matches", "Lines that a rule recognised, harmless ones too.", "category", categories),
         ("bytes", "bytes", "Bytes read.", "", [""]),
         ("lines", "lines", "Lines read.", "", [""]),
@@ -107,6 +111,12 @@ def _counters(counters: Mapping[str, Mapping[str, int]], categories: Sequence[st
         ("unreadable_records", "state_unreadable_records", "Damaged records skipped in the state file.", "", [""]),
     ):
         yield _counter(name, text, label, counters.get(key, {}), at_zero)
+    for name, text, label, at_zero in (
+        ("gpu", "GPU time of the runs that have ended, where it is known.", "", [""]),
+        ("lost_gpu", "The part of it since the last checkpoint or in a hang.", "blame", get_args(Blame)),
+    ):
+        seconds = {value: count / 1000 for value, count in counters.get(f"{name}_milliseconds", {}).items()}
+        yield _counter(f"{name}_seconds", text, label, seconds, at_zero)
 
 
 def _incident_labels(incident: Incident, silenced: str | None) -> dict[str, object]:

@@ -20,6 +20,11 @@ def root_of(run: Run) -> Incident | None:
     return run.incidents[0] if run.incidents and run.outcome != "succeeded" else None
 
 
+def cause(run: Run) -> str:
+    root = root_of(run)
+    return text.prose(root.title) if root else ""
+
+
 def title(run: Run) -> str:
     """Return text such as `slurm/4242 (bert), attempt 2`."""
     name = f" ({run.name})" if run.name and run.name not in run.workload else ""

@@ -6,6 +6,8 @@ import textwrap
 from functools import partial
 from typing import TextIO
 
+from msgspec.structs import replace
+
 from logwatch.model.incident import Incident
 from logwatch.model.run import Run
 from logwatch.outputs import run_text, text
@@ -28,12 +30,12 @@ def render(incident: Incident, colour: bool) -> str:
     kind = paint(_DIM, text.inert(f"[{incident.category}, {incident.severity}]"))
     out = [f"{verdict}  {paint(_BOLD, text.prose(incident.title))}  {kind}"]
     # Log text is never wrapped, so that it can be pasted into a search.
-    out += row("Error", [_log_line(incident.line.lstrip())], _BOLD)
+    out += row("Ending" if text.is_reported(incident) else "Error", [_log_line(incident.line.lstrip())], _BOLD)
     for label, value in text.facts(incident):
         out += row(label, [value])
     if incident.first_seen:
         out += row("When", [incident.first_seen])
-    out += row("Context", _context(incident), _DIM)
+    out += row("Last line" if text.is_reported(incident) else "Context", _context(incident), _DIM)
     advice = textwrap.wrap(text.remedy(incident), width, break_long_words=False, break_on_hyphens=False)
     out += row("What to do", advice, _CYAN)
     folded = f", {text.plural(incident.count, 'line')} folded in" if incident.count > 1 else ""
@@ -50,7 +52,10 @@ def render_run(run: Run, colour: bool) -> str:
         out += _row(colour, label, [value])
     root = run_text.root_of(run)
     out += _row(colour, "Also" if root else "Survived", _titles(run.incidents[bool(root) :]))
-    return "\n".join([*out, "", render(root, colour)] if root else out)
+    if root:
+        # The verdict has just given the steps.
+        out += ["", render(replace(root, last_step=None, last_checkpoint_step=None), colour)]
+    return "\n".join(out)
 
 
 def wants_colour(stream: TextIO | None) -> bool:
@@ -64,11 +69,11 @@ def termination_message(verdict: str) -> str:
 
 def summary(incident: Incident) -> str:
     """Describe an incident in one line, for the daemon's log."""
-    where = text.culprit(incident)
+    where, position = text.culprit(incident), "" if text.is_reported(incident) else text.position(incident)
     return (
         f"{text.inert(incident.workload)} {incident.status}: {text.prose(incident.title)}"
         f" [{text.inert(incident.category)}, blame {incident.blame}]{f' on {where}' if where else ''}"
-        f" at {text.position(incident)} (incident {incident.id})"
+        f"{f' at {position}' if position else ''} (incident {incident.id})"
     )
 
 

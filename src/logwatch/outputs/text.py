@@ -97,6 +97,17 @@ def position(incident: Incident) -> str:
     return source if incident.line_number is None else f"{source}:{incident.line_number}"
 
 
+def is_reported(incident: Incident) -> bool:
+    """Whether the line is our own account of how the run ended, which nobody will find in the log."""
+    return incident.rule.startswith("run.") and incident.line_number is None
+
+
+def milestones(incident: Incident) -> str:
+    """Return as much of `step 1200, checkpoint 1000` as is known."""
+    steps = {"step": incident.last_step, "checkpoint": incident.last_checkpoint_step}
+    return ", ".join(f"{name} {step}" for name, step in steps.items() if step is not None)
+
+
 def checkpoint(step: int | None) -> str:
     return "" if step is None else f"step {step}"
 
@@ -114,6 +125,7 @@ def facts(incident: Incident) -> list[tuple[str, str]]:
         ("Affected", affected(incident)),
         ("Your code", inert(incident.location or "")),
         ("Last step", "" if incident.last_step is None else f"{incident.last_step}"),
+        ("Checkpoint", checkpoint(incident.last_checkpoint_step)),
         ("Blame", BLAME[incident.blame]),
         ("Log", position(incident)),
     ]

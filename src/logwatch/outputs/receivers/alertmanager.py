@@ -75,6 +75,7 @@ def annotations(incident: Incident) -> dict[str, str]:
             "ranks": text.rank_ranges(incident.ranks),
             "location": incident.location,
             "last_step": incident.last_step,
+            "last_checkpoint_step": incident.last_checkpoint_step,
             "source": text.position(incident),
             "first_seen": incident.first_seen,
             "id": incident.id,

@@ -158,7 +158,7 @@ def _group_blocks(group: _Group, errors: int, detail: _Detail, with_advice: bool
 def _workload_row(repeats: _Repeats, detail: _Detail) -> str:
     _, incident, earlier = repeats.latest
     where = text.culprit(incident)
-    parts = [code(incident.workload, detail.name), where and code(where, detail.name)]
+    parts = [code(incident.workload, detail.name), where and code(where, detail.name), text.milestones(incident)]
     if repeats.times > 1 or earlier:
         parts.append(text.plural(repeats.times, "time") + (f", {repeats.times + earlier:,} in all" if earlier else ""))
     parts.append(escape(f"{incident.id} r{incident.revision}", 50))

@@ -3,10 +3,19 @@
 from collections.abc import Callable
 
 from logwatch.model.incident import Incident
-from logwatch.outputs import text
+from logwatch.model.run import Run
+from logwatch.outputs import run_text, text
 from logwatch.outputs.timestamps import epoch_seconds, utc_text
 
 _MAX_CHARACTERS = 1000
+_TONES = {
+    "running": "info",
+    "succeeded": "recovered",
+    "failed": "critical",
+    "timed_out": "critical",
+    "preempted": "warning",
+}
+_SOURCES = {"process": "its exit status", "scheduler": "the scheduler", "log": "its log, by inference"}
 
 
 def printable(value: object) -> object:
@@ -36,6 +45,23 @@ def _details(incident: Incident) -> list[tuple[str, str]]:
     ]
 
 
+def _run_details(run: Run) -> list[tuple[str, str]]:
+    rows = [
+        ("Outcome known from", _SOURCES.get(run.outcome_source or "")),
+        ("Owner", run.owner),
+        ("Job", run.job_id),
+        ("Hosts", ", ".join(run.hosts or ())),
+        ("GPUs", _number(run.gpus)),
+        ("GPU-hours", run_text.hours(run.gpu_hours)),
+        ("Steps a second", _number(run.steps_per_second, ".3g")),
+        ("Started", _time(run.started_at)),
+        ("Ended", _time(run.ended_at)),
+        *run.labels.items(),
+        ("Run", run.id),
+    ]
+    return [(label, value) for label, value in rows if value]
+
+
 def _field(name: str, value: object) -> tuple[str, str]:
     if name.endswith("_bytes") and isinstance(value, int) and value.bit_length() <= 64:
         return name.removesuffix("_bytes"), f"{value / 2**30:.2f} GiB"
@@ -59,10 +85,17 @@ def _size(byte_count: int) -> str:
 
 
 FILTERS: dict[str, Callable[..., object]] = {
+    "cause": run_text.cause,
     "details": _details,
     "facts": _facts,
+    "hours": run_text.hours,
     "number": _number,
+    "outcome": run_text.outcome_words,
     "prose": text.prose,
+    "run_details": _run_details,
+    "run_title": run_text.title,
     "size": _size,
     "time": _time,
+    "tone": lambda outcome: _TONES.get(outcome, "unknown"),
+    "verdict": run_text.verdict,
 }

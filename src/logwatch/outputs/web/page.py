@@ -4,16 +4,17 @@ import base64
 import hashlib
 import heapq
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from logwatch import __version__
 from logwatch.model.incident import Incident
+from logwatch.model.run import Run
 from logwatch.model.snapshot import Snapshot, SourceStatus
 from logwatch.outputs import text
-from logwatch.outputs.grouping import fair_selection, loop_of
+from logwatch.outputs.grouping import Share, fair_selection, in_turns, loop_of
 from logwatch.outputs.web import filters
 
 if TYPE_CHECKING:
@@ -22,13 +23,15 @@ if TYPE_CHECKING:
 # The page is drawn on the event loop, so its size is bounded.
 _MAX_INCIDENTS = 100
 _MAX_ROWS = 200
+_MAX_RUNS = 50
+"""Of those that are running, and again of those that have ended."""
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _STYLE = (_TEMPLATES / "style.css").read_text(encoding="utf-8")
 STYLE_HASH = "sha256-" + base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
 
 
-def overview(snapshot: Snapshot, sources: Sequence[SourceStatus]) -> str:
+def overview(snapshot: Snapshot, runs: Sequence[Run], sources: Sequence[SourceStatus]) -> str:
     cards = _cards(snapshot.incidents)
     return _render(
         "overview.html",
@@ -40,18 +43,34 @@ def overview(snapshot: Snapshot, sources: Sequence[SourceStatus]) -> str:
         dropped_alerts=snapshot.counters.get("dropped_alerts", {}).get("", 0),
         unreadable_records=snapshot.counters.get("unreadable_records", {}).get("", 0),
         evictions={table: count for table, count in snapshot.counters.get("evictions", {}).items() if count},
+        runs=[
+            *_some(run for run in runs if run.outcome == "running"),
+            *_some(run for run in runs if run.outcome != "running"),
+        ],
+        run_ids={run.id for run in runs},
         workloads=heapq.nlargest(_MAX_ROWS, snapshot.progress, key=lambda each: each.updated or 0),
         sources=heapq.nsmallest(_MAX_ROWS, sources, key=lambda each: (not each.problem, -each.lag_bytes, each.source)),
         source_count=len(sources),
     )
 
 
-def single(incident: Incident | None) -> str:
-    return _render("incident.html", root="..", incident=incident)
+def single(incident: Incident | None, runs: Sequence[Run]) -> str:
+    return _render("incident.html", root="..", incident=incident, run_ids={run.id for run in runs})
+
+
+def single_run(run: Run | None, snapshot: Snapshot) -> str:
+    return _render("run.html", root="..", run=run, recent={incident.id for incident in snapshot.incidents})
 
 
 def withheld() -> str:
     return _render("withheld.html", root="")
+
+
+def _some(runs: Iterable[Run]) -> list[Run]:
+    """Keep the order, and share the room between owners and workloads."""
+    runs = list(runs)
+    kept = {run.id for run in in_turns(runs, lambda run: Share(run.owner, run.workload))[:_MAX_RUNS]}
+    return [run for run in runs if run.id in kept]
 
 
 def _cards(incidents: Sequence[Incident]) -> list[tuple[Incident, int]]:
@@ -99,5 +118,6 @@ def _environment() -> "jinja2.Environment":
         lstrip_blocks=True,
     )
     environment.filters.update(filters.FILTERS)
+    environment.tests["reported"] = text.is_reported
     environment.globals.update(style=_STYLE, version=__version__, actions=text.ACTION)
     return environment

@@ -59,6 +59,7 @@ class Site(msgspec.Struct):
                 web.get("/-/ready", self._probe),
                 web.get("/", self._overview),
                 web.get("/incidents/{id}", self._incident),
+                web.get("/runs/{id}", self._run),
                 web.get("/api/incidents", self._api_incidents),
                 web.get("/api/incidents/{id}", self._api_incident),
                 web.get("/api/runs", self._api_runs),
@@ -79,11 +80,16 @@ class Site(msgspec.Struct):
 
     async def _overview(self, request: web.Request) -> web.Response:
         self._require_access(request)
-        return _html(page.overview(self.snapshot(), self.sources()))
+        runs = await self.runs()
+        return _html(page.overview(self.snapshot(), runs, self.sources()))
 
     async def _incident(self, request: web.Request) -> web.Response:
         incident = self._find(request)
-        return _html(page.single(incident), 404 if incident is None else 200)
+        return _html(page.single(incident, await self.runs()), 404 if incident is None else 200)
+
+    async def _run(self, request: web.Request) -> web.Response:
+        run = await self._find_run(request)
+        return _html(page.single_run(run, self.snapshot()), 404 if run is None else 200)
 
     async def _api_incidents(self, request: web.Request) -> web.Response:
         self._require_access(request)
@@ -115,13 +121,16 @@ class Site(msgspec.Struct):
         return response
 
     async def _api_run(self, request: web.Request) -> web.Response:
-        self._require_access(request)
-        run = _named(request, await self.runs())
+        run = await self._find_run(request)
         return _json({"error": "no such run"}, 404) if run is None else _json(run)
 
     def _find(self, request: web.Request) -> Incident | None:
         self._require_access(request)
         return _named(request, self.snapshot().incidents)
+
+    async def _find_run(self, request: web.Request) -> Run | None:
+        self._require_access(request)
+        return _named(request, await self.runs())
 
     def _require_access(self, request: web.Request) -> None:
         if self.public_page:
