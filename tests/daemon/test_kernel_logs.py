@@ -65,7 +65,7 @@ def test_trust_follows_the_config_and_no_line_is_read_again(run, logs, tmp_path,
     append(logs / "kern.log", xid("17"))
     trust = {"true": "kernel", "false": "job"}
     assert trust_by_bus(daemon.wait_incidents(2)) == {"91": trust[before], "17": trust[after]}
-    assert daemon.metric("logwatch_lines_total") == 2
+    daemon.wait_metric("logwatch_lines_total", 2)
 
 
 def test_a_log_server_takes_the_host_from_the_path(run, logs):
