@@ -4,12 +4,13 @@ import pytest
 from msgspec.structs import replace
 
 from logwatch.model.batch import Origin
+from logwatch.sources.layouts import kernel_origin
 from tests.diagnose import logs
 from tests.diagnose.logs import ECC, ILLEGAL, OOM, steps, timeout, traceback, xid
 from tests.diagnose.rig import JOB, KMSG, Rig, failure, scan
 from tests.diagnose.scenarios import ERR, OUT, attempt
 
-KERN_LOG = Origin("kern.log", "kern.log", trust="kernel")
+KERN_LOG = kernel_origin("kern.log", "node1")
 
 
 def kmsg(code, pci="0000:3b:00"):

@@ -52,9 +52,9 @@ def command(job: tuple[str, ...], result: str | None, restarts: int, on_stall: s
         supervisor.start()
     logging.basicConfig(handlers=[held := _HeldLog()], level=logging.WARNING)
     try:
-        from logwatch.wrapper.session import Plan, run_session
+        from logwatch.wrapper.session import ExecOptions, run_session
 
-        run_session(Plan(job, result, restarts, on_stall == "kill"), given, supervisor)
+        run_session(ExecOptions(job, result, restarts, on_stall == "kill"), given, supervisor)
     except Exception as error:
         if supervisor.attempt is None:
             raise

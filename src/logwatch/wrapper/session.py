@@ -30,7 +30,7 @@ _SHUTDOWN_SECONDS = 300.0
 _KUBERNETES_TERMINATION_LOG = "/dev/termination-log"
 
 
-class Plan(NamedTuple):
+class ExecOptions(NamedTuple):
     command: tuple[str, ...]
     result: str | None
     restarts: int
@@ -42,11 +42,11 @@ def say(text: str) -> None:
         os.write(2, f"{text}\n".encode(errors="replace"))
 
 
-def run_session(plan: Plan, flags: Mapping[str, Any], supervisor: Supervisor) -> None:
+def run_session(options: ExecOptions, flags: Mapping[str, Any], supervisor: Supervisor) -> None:
     """Start the job, if that has not been done, once the settings have proved sound."""
 
     async def watch() -> None:
-        session = _Session(plan, load_setup(Flags(**flags), {}, need_sources=False))
+        session = _Session(options, load_setup(Flags(**flags), {}, need_sources=False))
         await session.open_receivers()
         await session.run(supervisor, supervisor.attempt or supervisor.start())
 
@@ -54,8 +54,8 @@ def run_session(plan: Plan, flags: Mapping[str, Any], supervisor: Supervisor) ->
 
 
 class _Session:
-    def __init__(self, plan: Plan, setup: Setup) -> None:
-        self._plan, self._setup = plan, setup
+    def __init__(self, options: ExecOptions, setup: Setup) -> None:
+        self._options, self._setup = options, setup
         self._dispatcher: Dispatcher | None = None
         self._runs: list[Run] = []
 
@@ -82,14 +82,14 @@ class _Session:
 
     async def _watch(self, supervisor: Supervisor, attempt: Attempt) -> Run:
         number, host = len(self._runs) + 1, self._setup.config.host
-        origin, details = describe_job(self._plan.command, os.environ, host, number, attempt.started_at)
+        origin, details = describe_job(self._options.command, os.environ, host, number, attempt.started_at)
         analysis, killed = Analysis(self._setup, attempt, origin, details), False
         while not await asyncio.to_thread(attempt.exited.wait, _TICK_SECONDS):
             if (changes := await asyncio.to_thread(analysis.changes)) is None:
                 continue
             self._send(changes)
             stalled = any(each.category == "stall" and not each.closed_at for each in changes.news)
-            if stalled and self._plan.kill_on_stall and not killed:
+            if stalled and self._options.kill_on_stall and not killed:
                 killed = True
                 analysis.ignore_the_rest()
                 await asyncio.to_thread(supervisor.end_tree)
@@ -109,7 +109,7 @@ class _Session:
             self._dispatcher.release()
 
     def _record(self, run: Run) -> None:
-        if path := self._plan.result:
+        if path := self._options.result:
             try:
                 # One appending write keeps the line whole when the tasks of a job share the file.
                 with open(path, "ab", buffering=0) as file:
@@ -119,13 +119,13 @@ class _Session:
         say("logwatch: " + render_run(run, wants_colour(sys.stderr)))
 
     async def _should_restart(self, supervisor: Supervisor, run: Run) -> bool:
-        if not run.retry or len(self._runs) > self._plan.restarts or supervisor.stop_requested.is_set():
+        if not run.retry or len(self._runs) > self._options.restarts or supervisor.stop_requested.is_set():
             return False
         if reason := restarts.reason_to_give_up(self._runs):
             say(f"logwatch: not starting it again, since {reason}")
             return False
         pause = restarts.pause_after(self._runs)
-        say(f"logwatch: starting it again in {pause:.0f} s (restart {len(self._runs)} of {self._plan.restarts})")
+        say(f"logwatch: starting it again in {pause:.0f} s (restart {len(self._runs)} of {self._options.restarts})")
         # Leftover workers would hold the GPUs and the ports that the next attempt needs.
         resume_at = time.monotonic() + pause
         await asyncio.to_thread(supervisor.end_tree)

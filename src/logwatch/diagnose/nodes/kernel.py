@@ -8,7 +8,7 @@ from logwatch.diagnose.incidents import lifecycle
 from logwatch.diagnose.incidents.root_cause import strength
 from logwatch.diagnose.nodes.faults import Faults
 from logwatch.diagnose.store import Store
-from logwatch.model.batch import Line, Origin
+from logwatch.model.batch import Line
 from logwatch.model.incident import urgency
 from logwatch.model.process import Process, short_host
 from logwatch.model.run import digest
@@ -17,6 +17,7 @@ from logwatch.parse.errors import ErrorLine
 from logwatch.parse.stamps import stamp_in, stamp_of_epoch
 from logwatch.rulebook import Rule
 
+_KMSG = "/dev/kmsg"
 _BURST_SECONDS = {"storage": 900.0, "comm_error": 900.0}
 """A sick file system or link repeats itself every few minutes."""
 _USUAL_BURST_SECONDS = 60.0
@@ -79,7 +80,7 @@ class KernelReader:
             incident = store.incidents.get(self._key(log, line, "storage"))
             if incident and kernel.is_about_nfs(incident.root.text):
                 lifecycle.apply(store, incident, "recovery")
-        elif not _is_own_kernel(log.origin):  # The boot id tells us of our own kernel's boots.
+        elif not _is_from_kmsg(log, line):  # The boot id tells us of our own kernel's boots.
             host = self._key(log, line, "")[:3]
             for subject, incident in list(store.incidents.rows.items()):
                 if incident.device and subject[:3] == host:
@@ -99,8 +100,9 @@ class KernelReader:
             return
         here = short_host(self._own_host or "")
         for incident in list(store.incidents.rows.values()) if node.boot_id else ():
-            root = incident.root
-            if incident.device and (_is_own_kernel(root.origin) or short_host(root.process.host or here) == here):
+            origin, host = incident.root.origin, incident.root.process.host
+            # The host may have been renamed since /dev/kmsg reported it.
+            if incident.device and (origin.source == _KMSG or short_host(host or here) == here):
                 lifecycle.end(store, incident, "repair")
         node.boot_id = boot_id
         store.nodes.put(THIS_NODE, node)
@@ -157,18 +159,21 @@ class KernelReader:
             self._faults.add(process.host, fault)
 
     def _host(self, log: LogContext, line: Line) -> str | None:
-        if _is_own_kernel(log.origin):
-            return log.origin.host
-        named = kernel.syslog_host(line.text) or log.origin.host
-        return named or self._own_host if log.origin.trust == "kernel" else named
+        own = log.origin.host
+        is_named_by_path = log.origin.trust == "kernel" and own != self._own_host
+        named = None if is_named_by_path or _is_from_kmsg(log, line) else kernel.syslog_host(line.text)
+        # A log that is declared to be a kernel's may be gathered from many hosts.
+        if named is None or (own and short_host(named) in (short_host(own), "localhost")):
+            return own
+        return named
 
     def _key(self, log: LogContext, line: Line, name: str) -> DeviceKey:
         return DeviceKey(*log.origin.key, self._host(log, line) or "", name)
 
 
-def _is_own_kernel(origin: Origin) -> bool:
-    """A log that is only declared to be a kernel's may be gathered from many hosts."""
-    return origin.trust == "kernel" and origin.host is not None
+def _is_from_kmsg(log: LogContext, line: Line) -> bool:
+    """Its records come with a time of their own, and have no header that could name a host."""
+    return log.origin.trust == "kernel" and line.time is not None
 
 
 def _gravity(rule: Rule | RuleSummary) -> tuple[bool, int, int]:
