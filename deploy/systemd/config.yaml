@@ -3,6 +3,7 @@
 # Every interface, for Prometheus. Log text is not served there unless you add `public_page: true`.
 listen: 0.0.0.0:19477
 incident_log: /var/lib/gpu-logwatch/incidents.jsonl
+run_log: /var/lib/gpu-logwatch/runs.jsonl
 
 kmsg: /dev/kmsg
 # Slurm's prolog names each job's output here.

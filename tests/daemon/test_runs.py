@@ -1,9 +1,10 @@
 """What a running daemon shows of runs."""
 
 import json
+import os
 
 from tests.outputs import logs as text
-from tests.support.daemon import append, wait_for
+from tests.support.daemon import append, logwatch, wait_for
 
 SECRET = "hf_" + "aB3dE5fG7h" * 4
 CRASH = text.steps(1, 60) + text.traceback(2, f"{text.OOM} token={SECRET}")
@@ -32,3 +33,37 @@ def test_a_run_is_logged_once_and_served_across_a_restart(run, logs):
     assert json.loads(daemon.get(f"/api/runs/{ended['id']}")[1])["last_step"] == 60
     assert daemon.metric("logwatch_sources") == 2, "the run log itself is not followed"
     assert logged(run_log) == [ended]
+
+
+def test_status_needs_only_the_state_folder_or_only_the_port(run, logs, tmp_path):
+    daemon = run(f"{logs}/*", config="host: node-17")
+    append(logs / "slurm-7.out", CRASH.replace("Tried", "\x07Tried"))
+    append(logs / "slurm-8.out", text.steps(1, 50))
+    daemon.wait_metric("logwatch_runs_total", 1, outcome="failed")
+    shown = logwatch("status", "--state-dir", daemon.state_dir).stdout.splitlines()
+    assert shown[0] == "node-17: 1 running, 1 ended lately, 1 open incident"
+    assert [line.split()[:1] + line.split()[2:4] for line in shown[3:5]] == [
+        ["slurm/8", "running", "50"],
+        ["slurm/7", "failed", "60"],
+    ]
+    assert daemon.incidents()[0]["id"] in shown[-1]
+    elsewhere = os.environ | {"XDG_STATE_HOME": str(tmp_path / "none")}
+    for way in (["--state-dir", daemon.state_dir], ["--listen", daemon.url.removeprefix("http://")]):
+        answer = logwatch("status", "--format", "json", *way, env=elsewhere).stdout
+        status = json.loads(answer)
+        assert [each["outcome"] for each in status["runs"]] == ["running", "failed"]
+        assert ([each["category"] for each in status["incidents"]], SECRET in answer) == (["gpu_oom"], False)
+    assert list(daemon.state_dir.glob("*.status*")) == []
+
+
+def test_a_report_counts_a_job_once_although_the_daemon_and_a_scan_both_saw_it(run, logs, tmp_path):
+    append(logs / "slurm-7.out", text.steps(1, 5))  # The daemon never reads the first line, so its ids differ.
+    daemon = run(f"{logs}/*", "--run-log", tmp_path / "daemon" / "runs.jsonl")
+    for name in ("slurm-7.out", "slurm-8.out", "train.log"):
+        append(logs / name, CRASH)
+    daemon.wait_metric("logwatch_runs_total", 3)
+    append(tmp_path / "scanned", logwatch("scan", "--runs", "--format", "json", logs).stdout)
+    append(tmp_path / "scanned", logwatch("scan", "--format", "json", logs).stdout)
+    for own in (daemon.home, daemon.incident_log):
+        report = json.loads(logwatch("report", own, tmp_path / "scanned", "--format", "json").stdout)
+        assert (report["runs"], report["failures"]) == (3, 3)

@@ -8,47 +8,53 @@ from datetime import UTC, datetime
 import click
 
 from logwatch.config.settings import load_config
-from logwatch.outputs import report, text
-from logwatch.outputs.history import History
-from logwatch.outputs.timestamps import utc_text
+from logwatch.outputs import text
+from logwatch.outputs.report import forms
+from logwatch.outputs.report.history import History
+from logwatch.outputs.report.merging import distinct_incidents, distinct_runs
+from logwatch.outputs.report.names import GROUPINGS
 from logwatch.support.documents import parse_duration
 from logwatch.support.errors import InputError
 
-# The systemd unit and the Helm chart write their incident log here.
-_DEPLOYED_LOG = "/var/lib/gpu-logwatch/incidents.jsonl"
+# The systemd unit and the Helm chart write their logs here.
+_DEPLOYED_LOG, _DEPLOYED_RUN_LOG = "/var/lib/gpu-logwatch/incidents.jsonl", "/var/lib/gpu-logwatch/runs.jsonl"
+_FORMS = ("table", "text", "markdown", "json", "csv")
 
 
 @click.command()
-@click.argument("paths", nargs=-1, metavar="[INCIDENT_LOG|FOLDER|-]...")
+@click.argument("paths", nargs=-1, metavar="[FILE|FOLDER|-]...")
 @click.option("--since", default="7d", show_default=True, help="A duration, a date such as 2026-01-31, or 'all'.")
-@click.option("--by", type=click.Choice(report.GROUPINGS, case_sensitive=False), default="category", show_default=True)
-@click.option(
-    "--format", "form", type=click.Choice(["table", "csv"], case_sensitive=False), default="table", show_default=True
-)
-@click.option("--config", metavar="FILE", help="Read the incident log that this config names.")
-def command(paths: tuple[str, ...], since: str, by: str, form: str, config: str | None) -> None:
-    """Count the failures in one or many nodes' incident logs."""
+@click.option("--by", type=click.Choice(GROUPINGS, case_sensitive=False), help="Show this one breakdown, in full.")
+@click.option("--format", "form", type=click.Choice(_FORMS, case_sensitive=False), default="table", show_default=True)
+@click.option("--config", metavar="FILE", help="Read the incident log and the run log that this config names.")
+def command(paths: tuple[str, ...], since: str, by: str | None, form: str, config: str | None) -> None:
+    """Add up failures, goodput and lost GPU-hours.
+
+    It reads incident logs, run logs, the results of `exec` and the JSON of `scan`, in any mix.
+    """
     start = _start(since)
     history = History()
-    history.read(paths or [_configured_log(config)])
-    records = [
-        record
-        for record in history.incidents.values()
-        if record.first_seen is None or record.first_seen.timestamp() >= start
-    ]
-    warnings = history.warnings
-    if start and (undated := sum(record.first_seen is None for record in records)):
-        warnings.append(f"{text.plural(undated, 'incident')} without a time counted whatever --since says")
-    for warning in warnings:
+    history.read(paths or _configured_logs(config))
+
+    def is_recent(moment: datetime | None) -> bool:
+        return moment is None or moment.timestamp() >= start
+
+    # Accounts are merged first, or a scan's undated copy of an old run would count.
+    runs = distinct_runs(history.runs.values())
+    incidents = [each for each in distinct_incidents(history.incidents, runs) if is_recent(each.first_seen)]
+    ledger = forms.Ledger(incidents, [run for run in runs if is_recent(run.ended_at)], start, by)
+    undated = {
+        "run": sum(run.ended_at is None for run in runs),
+        "incident": sum(each.first_seen is None for each in incidents),
+    }
+    if start and (counts := " and ".join(text.plural(count, noun) for noun, count in undated.items() if count)):
+        history.warnings.append(f"{counts} without a time counted whatever --since says")
+    for warning in history.warnings:
         click.echo(f"logwatch: {text.inert(warning)}", err=True)
-    rows = report.tally(records, by)
-    if form == "csv":
-        click.echo(report.as_csv(rows, by), nl=False)
-    elif rows:
-        click.echo(report.as_table(rows, by), nl=False)
+    if form in ("csv", "json"):
+        click.echo(forms.as_csv(ledger) if form == "csv" else forms.as_json(ledger), nl=False)
     else:
-        period = f" since {utc_text(start, '%Y-%m-%d %H:%M UTC')}" if start else ""
-        click.echo(f"No incidents{period}.")
+        click.echo(forms.as_document(ledger, in_markdown=form == "markdown"), nl=False)
 
 
 def _start(since: str) -> float:
@@ -66,9 +72,10 @@ def _start(since: str) -> float:
     return max(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), 0)
 
 
-def _configured_log(config: str | None) -> str:
+def _configured_logs(config: str | None) -> list[str]:
     if config is None and os.path.isdir(os.path.dirname(_DEPLOYED_LOG)):
-        return _DEPLOYED_LOG
-    if config is None or (path := load_config(config).incident_log) is None:
-        raise InputError("name an incident log, or a --config that sets incident_log")
-    return path
+        return [_DEPLOYED_LOG, *filter(os.path.exists, [_DEPLOYED_RUN_LOG])]
+    settings = load_config(config)
+    if not (paths := [path for path in (settings.incident_log, settings.run_log) if path]):
+        raise InputError("name an incident log or a run log, or a --config that sets incident_log or run_log")
+    return paths

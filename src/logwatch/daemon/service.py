@@ -22,6 +22,7 @@ from logwatch.daemon.engine import Engine, WatchClock
 from logwatch.daemon.following import Following
 from logwatch.daemon.reloader import Reloader
 from logwatch.daemon.run_view import RunView
+from logwatch.model.run import Run
 from logwatch.model.snapshot import Snapshot
 from logwatch.outputs.delivery.dispatcher import Dispatcher
 from logwatch.outputs.metrics import Health, Metrics
@@ -166,7 +167,14 @@ class Service:
         while True:
             await asyncio.sleep(1)
             await self._following.tailer.note_walked_watches()
-            await self._worker.run(partial(acks.answer_requests, self._state_folder, self._acknowledge))
+            if requests := await self._worker.run(partial(acks.answer_requests, self._state_folder, self._acknowledge)):
+                await self._worker.run(partial(self._give_status, requests, await self._run_view.runs()))
+
+    def _give_status(self, requests: list[str], runs: list[Run]) -> None:
+        from logwatch.outputs.status import node_status  # Most daemons are never asked.
+
+        status = node_status(self._config.host, runs, reversed(self._committer.snapshot.incidents))
+        acks.give_status(requests, msgspec.json.encode(status))
 
     def _acknowledge(self, incident_id: str) -> bool:
         with self._engine.diagnosis() as (diagnoser, now):

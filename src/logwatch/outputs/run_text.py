@@ -1,6 +1,7 @@
 """How every output words a run."""
 
 import signal
+from collections.abc import Mapping
 from contextlib import suppress
 
 from logwatch.model.incident import Incident
@@ -9,10 +10,17 @@ from logwatch.outputs import text
 
 FAILURES: tuple[Outcome, ...] = ("failed", "timed_out", "preempted")
 """The outcomes of runs that were cut short against their owner's will."""
+_ORDER = ("succeeded", *FAILURES, "cancelled", "unknown")
 
 
 def outcome_words(outcome: str) -> str:
     return outcome.replace("_", " ")
+
+
+def outcome_counts(counts: Mapping[str, int]) -> str:
+    """Return text such as `190 succeeded, 10 timed out`, always in the same order."""
+    outcomes = dict.fromkeys([*(each for each in _ORDER if each in counts), *sorted(counts)])
+    return text.inert(", ".join(f"{counts[outcome]:,} {outcome_words(outcome)}" for outcome in outcomes))
 
 
 def root_of(run: Run) -> Incident | None:

@@ -24,34 +24,31 @@ _OUTCOME_STYLES = {"succeeded": _GREEN, "failed": _RED, "timed_out": _RED, "runn
 
 def render(incident: Incident, colour: bool) -> str:
     """Say what failed, where, why and what to do. The text has no final newline."""
-    paint, row = partial(_paint, colour), partial(_row, colour)
-    width = max(min(shutil.get_terminal_size().columns, _MAX_WIDTH), 60) - _LABEL_WIDTH
+    paint, rows = partial(_paint, colour), partial(row, colour)
     verdict = paint(_verdict_style(incident), incident.status.upper())
     kind = paint(_DIM, text.inert(f"[{incident.category}, {incident.severity}]"))
     out = [f"{verdict}  {paint(_BOLD, text.prose(incident.title))}  {kind}"]
     # Log text is never wrapped, so that it can be pasted into a search.
-    out += row("Ending" if text.is_reported(incident) else "Error", [_log_line(incident.line.lstrip())], _BOLD)
+    out += rows("Ending" if text.is_reported(incident) else "Error", [_log_line(incident.line.lstrip())], _BOLD)
     for label, value in text.facts(incident):
-        out += row(label, [value])
+        out += rows(label, [value])
     if incident.first_seen:
-        out += row("When", [incident.first_seen])
-    out += row("Last line" if text.is_reported(incident) else "Context", _context(incident), _DIM)
-    advice = textwrap.wrap(text.remedy(incident), width, break_long_words=False, break_on_hyphens=False)
-    out += row("What to do", advice, _CYAN)
+        out += rows("When", [incident.first_seen])
+    out += rows("Last line" if text.is_reported(incident) else "Context", _context(incident), _DIM)
+    out += advice_rows(text.remedy(incident), colour, shutil.get_terminal_size().columns)
     folded = f", {text.plural(incident.count, 'line')} folded in" if incident.count > 1 else ""
-    out += row("Rule", [text.inert(incident.rule) + folded], _DIM)
+    out += rows("Rule", [text.inert(incident.rule) + folded], _DIM)
     return "\n".join(out)
 
 
 def render_run(run: Run, colour: bool) -> str:
     """Say how a run ended and what that cost, and then why. Redact the run first. The text has no final newline."""
-    outcome = _paint(colour, _OUTCOME_STYLES.get(run.outcome, _YELLOW), run_text.outcome_words(run.outcome).upper())
-    inferred = _paint(colour, _DIM, "  [inferred from the log]") if run.outcome_source == "log" else ""
-    out = [f"{outcome}  {_paint(colour, _BOLD, run_text.title(run))}{inferred}"]
+    inferred = "[inferred from the log]" if run.outcome_source == "log" else ""
+    out = [heading(run.outcome, run_text.title(run), inferred, colour)]
     for label, value in run_text.verdict(run):
-        out += _row(colour, label, [value])
+        out += row(colour, label, [value])
     root = run_text.root_of(run)
-    out += _row(colour, "Also" if root else "Survived", _titles(run.incidents[bool(root) :]))
+    out += row(colour, "Also" if root else "Survived", _titles(run.incidents[bool(root) :]))
     if root:
         # The verdict has just given the steps.
         out += ["", render(replace(root, last_step=None, last_checkpoint_step=None), colour)]
@@ -77,11 +74,23 @@ def summary(incident: Incident) -> str:
     )
 
 
+def heading(outcome: str, words: str, note: str, colour: bool) -> str:
+    verdict = _paint(colour, _OUTCOME_STYLES.get(outcome, _YELLOW), run_text.outcome_words(outcome).upper())
+    return "  ".join([verdict, _paint(colour, _BOLD, words), *([_paint(colour, _DIM, note)] if note else [])])
+
+
+def advice_rows(advice: str, colour: bool, columns: int) -> list[str]:
+    width = max(min(columns, _MAX_WIDTH), 60) - _LABEL_WIDTH
+    return row(
+        colour, "What to do", textwrap.wrap(advice, width, break_long_words=False, break_on_hyphens=False), _CYAN
+    )
+
+
 def _paint(colour: bool, style: str, words: str) -> str:
     return f"\x1b[{style}m{words}\x1b[0m" if colour and style else words
 
 
-def _row(colour: bool, label: str, lines: list[str], style: str = "") -> list[str]:
+def row(colour: bool, label: str, lines: list[str], style: str = "") -> list[str]:
     return [
         _paint(colour, _DIM, f"  {'' if index else label}".ljust(_LABEL_WIDTH)) + _paint(colour, style, line)
         for index, line in enumerate(lines)

@@ -1,74 +1,57 @@
-"""Reads incident logs back, for reports."""
+"""Reads incident logs and run logs back, for reports."""
 
 import io
 import os
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from pathlib import Path
-from typing import Annotated
 
 import msgspec
 
-from logwatch.model.incident import Status
+from logwatch.outputs.report.records import LoggedIncident, LoggedRun
 from logwatch.sources.unpack import as_utf8
 from logwatch.support.errors import InputError
 
 _MAX_LINE = 1 << 21
 _LINES_TO_RECOGNISE = 20
 _ARCHIVES = (".zip", ".xlsx", ".xz", ".bz2", ".lz4")
-
-
-class LoggedIncident(msgspec.Struct, frozen=True, gc=False):
-    """What a report needs of an incident. Most fields are plain strings, so that a later release's values load."""
-
-    id: str
-    revision: int
-    status: Status
-    category: str
-    blame: str
-    severity: str
-    workload: str
-    first_seen: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
-    job_id: str | None = None
-    owner: str | None = None
-    host: str | None = None
-    pci: str | None = None
-    gpu_uuid: str | None = None
+_INCIDENTS = msgspec.json.Decoder(LoggedIncident | list[LoggedIncident], strict=False)
+_RUNS = msgspec.json.Decoder(LoggedRun | list[LoggedRun], strict=False)
 
 
 class History:
-    """The last revision of each incident, however many files and nodes recorded it."""
+    """The last revision of each incident and the accounts of each run, however many files and nodes recorded them."""
 
     def __init__(self) -> None:
         self.incidents: dict[str, LoggedIncident] = {}
+        self.runs: dict[str, list[LoggedRun]] = {}
+        """For each id, its last line in each file."""
         self.warnings: list[str] = []
-        # A line may hold a list, which is what /api/incidents returns.
-        self._decode = msgspec.json.Decoder(LoggedIncident | list[LoggedIncident], strict=False).decode
         self._seen: set[str] = set()
 
     def read(self, paths: Sequence[str]) -> None:
-        """Read each file with its rotated copies, and each folder's incident logs. Other files there are skipped."""
+        """Read each file with its rotated copies, and each folder's logs of ours. Other files there are skipped."""
         for path in paths:
             if path != "-" and os.path.isdir(path):
                 recognised = [self._read_file(file) for file in _walk(path) if not file.endswith(_ARCHIVES)]
                 if not any(recognised):
-                    raise InputError(f"{path} holds no incident log")
+                    raise InputError(f"{path} holds no incident log or run log")
             elif not self._read_file(path):
-                raise InputError(f"{path} is not an incident log, which holds one JSON incident a line")
+                raise InputError(f"{path} is not an incident log or a run log, which hold one JSON record a line")
             elif path != "-":
                 for rotated in _rotated_copies(Path(path)):
                     self._read_file(str(rotated))
 
     def _read_file(self, path: str) -> bool:
-        """Read a file, and return whether it is an incident log. An empty file counts as one."""
+        """Read a file, and return whether it holds incidents or runs. An empty file counts as one."""
         if (real := os.path.realpath(path)) in self._seen:
             return True
         good = bad = 0
+        runs: dict[str, LoggedRun] = {}
         try:
             with io.FileIO(0, closefd=False) if path == "-" else io.FileIO(path) as file:
                 for line in _lines(file):
                     try:
-                        self._add(self._decode(line))
+                        self._add(_decode(line), runs)
                         good += 1
                     except msgspec.DecodeError:
                         bad += 1
@@ -79,15 +62,28 @@ class History:
         if bad and not good:
             return False
         if bad:
-            self.warnings.append(f"{path}: skipped {bad:,} of {good + bad:,} lines, which are not incidents")
+            self.warnings.append(f"{path}: skipped {bad:,} of {good + bad:,} lines, which are not incidents or runs")
+        for run in runs.values():
+            self.runs.setdefault(run.id, []).append(run)
         self._seen.add(real)
         return True
 
-    def _add(self, records: LoggedIncident | list[LoggedIncident]) -> None:
-        for record in records if isinstance(records, list) else [records]:
-            old = self.incidents.get(record.id)
-            if old is None or record.revision >= old.revision:
+    def _add(self, records: Sequence[LoggedIncident | LoggedRun], runs: dict[str, LoggedRun]) -> None:
+        for record in records:
+            if isinstance(record, LoggedRun):
+                runs[record.id] = record
+            elif record.revision >= self.incidents.get(record.id, record).revision:
                 self.incidents[record.id] = record
+
+
+def _decode(line: str) -> Sequence[LoggedIncident | LoggedRun]:
+    """A line may hold a list, which is what the API returns."""
+    found: LoggedIncident | LoggedRun | list[LoggedIncident] | list[LoggedRun]
+    try:
+        found = _INCIDENTS.decode(line)
+    except msgspec.ValidationError:
+        found = _RUNS.decode(line)
+    return found if isinstance(found, list) else [found]
 
 
 def _walk(folder: str) -> Iterator[str]:

@@ -1,0 +1,66 @@
+"""`logwatch status`"""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+import msgspec
+
+from logwatch.cli.daemon_flags import daemon_config, daemon_flags
+from logwatch.daemon import acks
+from logwatch.model.incident import Incident
+from logwatch.model.run import Run
+from logwatch.outputs.status import NodeStatus, as_text, node_status
+from logwatch.support.errors import InputError
+
+if TYPE_CHECKING:
+    from logwatch.config.settings import Config
+
+
+@click.command("status")
+@click.option("--format", "form", type=click.Choice(["text", "json"], case_sensitive=False), default="text",
+              help="A summary to read, or everything as one JSON object.")  # fmt: skip
+@daemon_flags
+def command(form: str, config: str | None, listen: str | None, state_dir: str | None) -> None:
+    """Show this node's runs and open incidents."""
+    settings = daemon_config(config, listen, state_dir)
+    try:
+        status = msgspec.json.decode(acks.request_status(settings.state_folder()), type=NodeStatus)
+    except msgspec.DecodeError as error:
+        raise InputError(f"cannot read the daemon's answer, which may be of another release: {error}") from None
+    except InputError as error:
+        if state_dir:  # Whichever daemon has the port need not be the one that was named.
+            raise
+        status = _from_the_api(settings, error)
+    shown = (
+        msgspec.json.encode(status) + b"\n"
+        if form == "json"
+        else as_text(status).encode(sys.stdout.encoding, "replace")
+    )
+    sys.stdout.buffer.write(shown)
+
+
+def _from_the_api(config: "Config", first_error: InputError) -> NodeStatus:
+    """Most of a node's users may not write to the daemon's state folder, but they may read its page."""
+    import http.client
+
+    from logwatch.config.settings import parse_address
+
+    host, port = parse_address(config.listen)
+    if not port:
+        raise first_error
+    connection = http.client.HTTPConnection(host or "127.0.0.1", port, timeout=acks.PATIENCE)
+
+    def get(path: str) -> bytes:
+        connection.request("GET", path)
+        if (response := connection.getresponse()).status == 403:
+            raise InputError(f"the page at {config.listen} is not public, and {first_error}")
+        return response.read()
+
+    try:
+        runs = msgspec.json.decode(get("/api/runs"), type=list[Run])
+        return node_status(config.host, runs, msgspec.json.decode(get("/api/incidents"), type=list[Incident]))
+    except (OSError, UnicodeError, http.client.HTTPException, msgspec.DecodeError):
+        raise InputError(f"no logwatch answers at {config.listen}, and {first_error}") from None
+    finally:
+        connection.close()
