@@ -51,6 +51,16 @@ def test_however_often_and_far_apart(times, every):
     assert summary(scan(text)) == [("recovered", "gpu_oom", times)]
 
 
+@pytest.mark.parametrize(
+    "message", ["2025-06-15 15:06:{:02},123 ERROR step failed", "could not load batch {} from disk"]
+)
+@pytest.mark.parametrize("first_line", ["", "Starting\n", BANNER])
+def test_a_loggers_message_at_the_top_of_the_log_is_no_sign_of_a_rerun(message, first_line):
+    caught = "".join(f"{message.format(n)}\n" + traceback(BUG, top="train") + steps(n, n) for n in range(1, 41))
+    first, last = scan(first_line + caught + traceback("KeyError: 'label'"))
+    assert (first.status, first.count, last.status, last.line) == ("recovered", 40, "failed", "KeyError: 'label'")
+
+
 def test_the_count_is_published_now_and_then_with_no_new_revision():
     rig = follow([WAYS["logging.exception"](OOM) + steps(n, n) for n in range(1, 101)]).wait(11)
     recovered = [each for each in rig.history if each.status == "recovered"]
@@ -115,6 +125,10 @@ def test_ranks_that_flush_their_steps_as_they_die_have_not_survived():
 LOOPS = {
     "from the start": lambda n: BANNER + steps(1, 5) + traceback(OOM, 0),
     "resuming": lambda n: BANNER + steps(5 * n + 1, 5 * n + 5) + traceback(OOM),
+    "with no banner": lambda n: steps(5 * n + 1, 5 * n + 5) + traceback(OOM, 0),
+    "saying that it resumes": lambda n: (
+        (f"Resuming from checkpoint {n}\n" if n else "") + steps(5 * n + 1, 5 * n + 5) + traceback(OOM)
+    ),
     "under torchrun": lambda n: logs.LAUNCH + traceback(OOM, 0) + logs.torchrun_report(0),
 }
 

@@ -126,6 +126,17 @@ def test_a_new_fault_in_a_failed_jobs_log_is_an_open_incident(between):
     assert [each.category for each in rig.incidents if each.closed_at] == ["gpu_oom"] * (between == "acknowledge")
 
 
+@pytest.mark.parametrize(("error", "rank"), [(ECC, 0), (ECC, 1), (OOM, 0)])
+def test_the_same_fault_or_death_after_an_ack_is_an_open_incident(error, rank):
+    rig = Rig().write(traceback(error, 0)).acknowledge().write(traceback(error, rank))
+    assert [each.closed_by for each in rig.incidents] == ["ack", None]
+
+
+def test_a_jobs_text_about_a_failed_node_asks_for_no_drain():
+    line = "slurmstepd: error: *** JOB 12 ON node15 CANCELLED AT 2025-06-15T15:06:40 DUE TO NODE FAILURE ***\n"
+    assert (Rig(host="node1").write(line).only.action, failure(line).action) == ("investigate", "drain_node")
+
+
 def test_the_rest_of_an_acknowledged_cascade_opens_nothing():
     rig = Rig().write(traceback(OOM, 0)).acknowledge().write(traceback(OOM, 1) + timeout(2) + logs.torchrun_report(0))
     assert rig.only.closed_by == "ack"

@@ -9,9 +9,10 @@ from typing import Literal
 from msgspec import Struct
 
 from logwatch.parse.announcements import carries_on, is_crash_output, letters_of
-from logwatch.parse.levels import FATAL, LOGGED
+from logwatch.parse.levels import FATAL, LOGGED, UNCAUGHT
 from logwatch.parse.prefixes import split_prefix
 from logwatch.parse.progress import UNCOUNTED, Reading, read_progress
+from logwatch.support.lazy import lazy
 from logwatch.support.regex import Regex
 
 UNRELATED_LINES = 30
@@ -19,6 +20,7 @@ UNRELATED_LINES = 30
 START_UP_LINES = 8
 """This many ordinary lines before the steps resume suggest that the job has been through its start-up again."""
 _MOST_SERIES = 8
+_RESUMING = lazy(r"(?i)\b(?:resum(?:ing|ed) (?:training )?(?:from|at)|loaded checkpoint|restored all states)\b")
 
 
 class AfterError(Struct):
@@ -41,7 +43,7 @@ class AfterError(Struct):
     step_bytes: int = 0
     fell_back: Literal["", "a little", "to the start"] = ""
     banner_repeated: bool = False
-    """The start-up banner has reappeared, which suggests a rerun."""
+    """The start-up banner has reappeared, or the job says that it resumes, which suggests a rerun."""
     resumed: bool = False
     """A loop from before the error has printed again, or there was no such loop."""
     handled: bool = False
@@ -69,7 +71,11 @@ class AfterError(Struct):
         if reading := read_progress(body, patterns):
             self._advance(reading, weight, len(text))
             return True
-        if self.banners and letters_of(body[:200]) in self.banners:
+        # A loop that has caught an error and gone on may well print the line that the log began with.
+        has_gone_on = level < UNCAUGHT and self.went_further and self.start_up_lines < 3
+        if self.banners and not has_gone_on and letters_of(body[:200]) in self.banners:
+            self.banner_repeated = True
+        if level >= UNCAUGHT and not self.advances and _RESUMING.search(body, 0, 200):
             self.banner_repeated = True
         if body[0] not in " \t":
             self.ordinary_lines += weight
@@ -115,12 +121,17 @@ def start_counting(
     counts.resumed = not counts.positions
     counts.furthest = max(counts.positions.values(), default=counts.furthest)
     start_up = takewhile(lambda text: not _reading_in(text, tuple(patterns)), opening)
-    bodies = [split_prefix(text)[1][:200] for text in start_up if text != introduction]
+    bodies = [split_prefix(text)[1][:200] for text in start_up if not _introduces(text, introduction)]
     # An indented line is no banner, but part of a report that the log began in the middle of.
     lines = [letters_of(body) for body in bodies if not body.startswith((" ", "\t"))]
     # A line that several ranks print is no banner either: a slow rank may print it after a fast one has failed.
     counts.banners = [letters for letters in lines[:3] if len(letters) >= 12 and lines.count(letters) == 1]
     return counts, last_step
+
+
+def _introduces(text: str, introduction: str) -> bool:
+    """A logger's message above a traceback comes again with each repeat of the error, with another time on it."""
+    return "ERROR" in text or letters_of(text[:200]) == letters_of(introduction[:200])
 
 
 @lru_cache(maxsize=64)  # Errors in quick succession have much the same lines before them.

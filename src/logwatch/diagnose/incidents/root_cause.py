@@ -76,7 +76,10 @@ def is_new_fault(error: ErrorLine, incident: IncidentState) -> bool:
     rule, old = error.rule, incident.root.rule
     if rule.role == "symptom" or error.level <= WARNING:
         return False
-    return displaces(error, incident) or (rule.role == "cause" and rule.category != old.category)
+    if rule.role == "cause" and (rule.category != old.category or rule.category == "gpu_hardware"):
+        return True
+    crashes_again = bool(error.trace and error.trace.frames) and error.rank in incident.ranks.crashed
+    return crashes_again or displaces(error, incident)
 
 
 def _is_in_chain(error: ErrorLine, root: Evidence) -> bool:

@@ -14,6 +14,9 @@ _UNVERIFIED = "Only a job's own log says this, and of another host. Check that h
 def limit_to_trust(incident: Incident, known_host: str | None) -> Incident:
     """`known_host` is where its source shows the log to be written, or else the host that we run on."""
     named = incident.host
+    if named is None and incident.trust == "job" and incident.category == "scheduler" and urgency(incident.action):
+        # The scheduler has lost some node of the job, and a reader must not take it to be the one that reports.
+        return replace(incident, action="investigate", advice=f"{_UNVERIFIED} {incident.advice}")
     if named is None or named == known_host:
         return incident
     is_known = known_host is not None and short_host(named) == short_host(known_host)

@@ -90,6 +90,9 @@ def explain_end(store: Store, run: RunState, end: RunEnd, rulebook: Rulebook) ->
         if _was_survived(incident, end, outcome):
             lifecycle.apply(store, incident, "recovery")
         else:
+            if (step := run.facts.training.step) is not None and step > (incident.last_step or -1):
+                incident.last_step = step  # Its steps may be in another file, which was read later.
+                store.touch(incident)
             lifecycle.fail(store, incident)
     rule_id = _RULES.get(end.reason or outcome)
     if rule_id is None and outcome == "failed" and run.incident is None:
@@ -116,7 +119,7 @@ def _was_survived(incident: IncidentState, end: RunEnd, outcome: Outcome) -> boo
     if not exited_by_itself or incident.level <= WARNING or (incident.is_routine and after.handled):
         return True
     has_gone_on = after.advances > 0 or incident.moves > 1 or after.ordinary_lines >= UNRELATED_LINES
-    return incident.level <= LOGGED and has_gone_on
+    return has_gone_on if incident.level <= LOGGED else incident.moves > 1
 
 
 def _add_reported_error(store: Store, run: RunState, error: ErrorLine, end: RunEnd) -> None:

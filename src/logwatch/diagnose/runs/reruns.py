@@ -6,7 +6,7 @@ from logwatch.diagnose.entities.log import LogContext
 from logwatch.diagnose.incidents.survival import FEW_LINES
 from logwatch.model.batch import Line
 from logwatch.parse.errors import ErrorLine
-from logwatch.parse.levels import LOGGED, UNCAUGHT
+from logwatch.parse.levels import FATAL, LOGGED, UNCAUGHT
 from logwatch.parse.signals import EXIT, LAUNCH
 
 
@@ -40,7 +40,9 @@ def _dies_again(incident: IncidentState, error: ErrorLine) -> bool:
     if error.origin.source != root.origin.source:
         return False
     if error.rank is not None:
-        return error.rank in ranks.crashed_before_exit or (between >= UNRELATED_LINES and error.rank in ranks.crashed)
+        # A process may print its traceback twice, but PyTorch's hook does not print one on each side of new steps.
+        apart = between >= UNRELATED_LINES or (trace.level == FATAL and incident.after_error.advances >= 2)
+        return error.rank in ranks.crashed_before_exit or (apart and error.rank in ranks.crashed)
     if error.prefix.task is not None and not ranks.launchers.torchrun:
         return error.prefix.task in ranks.crashed_before_exit
     if not ranks.launchers.reported or trace.location is None or error.rule.role == "symptom":
