@@ -1,5 +1,9 @@
-"""Reads how fast a training loop says that it runs, from one of its progress lines."""
+"""Reads what a trainer says of its speed and its size."""
 
+import math
+from collections.abc import Iterable
+
+from logwatch.parse.progress import Reading
 from logwatch.support.lazy import lazy
 
 _NUMBER = r"(\d{1,12}(?:\.\d{1,20})?(?:e[-+]?\d{1,2})?)"
@@ -15,6 +19,12 @@ _TIME_PER_STEP = tuple(
         rf"(?:\b{_STEP}[ _](?:time|avg)|(?:, |\| )(?:time|dt)) ?[:= ] *{_NUMBER} ?(m?s)\b",  # NeMo, nanoGPT
     )
 )
+_PROCESSES = lazy(
+    r"registered\. Starting with (\d{1,6}) processes"  # Lightning
+    r"|dist_world_size=(\d{1,6})\b"  # DeepSpeed's launcher
+    r"|Building \d-D device mesh with \[[^\]]{1,200}\], \[(\d{1,6}(?:, \d{1,6}){0,8})\]"  # torchtitan
+)
+_STEPS = lazy(r", total steps (\d{1,12})\b")  # torchtitan
 
 
 def printed_rate(text: str) -> float | None:
@@ -26,3 +36,22 @@ def printed_rate(text: str) -> float | None:
         number, unit = sorted(match.groups())  # Digits sort before letters.
         return (1000 if unit == "ms" else 1) / float(number) if float(number) else None
     return None
+
+
+def steps_in_all(reading: Reading, text: str) -> int | None:
+    """Lightning's bar starts again with each epoch, from epoch 0. Return None for any other line."""
+    if "v_num=" not in text or reading.epoch is None or reading.step is None or not reading.total:
+        return None
+    return int(reading.epoch) * reading.total + reading.step
+
+
+def stated_processes(lines: Iterable[str]) -> int | None:
+    """Return how many processes train, unless the lines disagree."""
+    likely = (text for text in lines if "Starting with" in text or "world_size" in text or "mesh" in text)
+    matches = filter(None, map(_PROCESSES.search, likely))
+    sizes = {math.prod(map(int, "".join(match.groups("")).split(", "))) for match in matches}
+    return sizes.pop() if len(sizes) == 1 else None
+
+
+def stated_steps(lines: Iterable[str]) -> int | None:
+    return next((int(match[1]) for match in map(_STEPS.search, lines) if match), None)

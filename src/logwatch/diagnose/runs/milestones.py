@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from logwatch.diagnose.entities.log import LogContext
 from logwatch.diagnose.entities.run import RunState
 from logwatch.model.batch import Line
@@ -11,6 +13,7 @@ from logwatch.parse.nccl import stated_world_size
 from logwatch.parse.progress import Reading, read_progress
 from logwatch.parse.signals import CHECKPOINT, FINISH
 from logwatch.parse.stamps import Stamp, stamp_in
+from logwatch.parse.throughput import printed_rate, stated_processes, stated_steps, steps_in_all
 from logwatch.rulebook.formats import LineFormat
 from logwatch.support.regex import Regex
 
@@ -26,9 +29,10 @@ class Milestones:
     def read_line(self, run: RunState, log: LogContext, line: Line) -> None:
         training = run.facts.training
         if CHECKPOINT in line.signals and not line.rule and (saving := read_checkpoint(line.text, self._formats)):
-            step = saving.step
-            if step is None and (found := self._last_progress([*log.context(), line.text])):
-                step = found[1].step
+            step, lines = saving.step, [*log.context(), line.text]
+            if found := self._last_progress(lines):
+                # Lightning names the optimiser's step, but its bar and its rate count batches, so batches we count.
+                step = steps_in_all(found[1], lines[found[0]]) or (found[1].step if step is None else step)
             if step is None:  # This completes the checkpoint that was announced, if any was.
                 step = training.saving_step if saving.is_complete else None
             if step is not None:
@@ -43,15 +47,23 @@ class Milestones:
         facts, training = run.facts, run.facts.training
         is_first_run = not run.id.rerun
         if is_first_run and log:
-            facts.gpus = facts.gpus or stated_world_size(log.opening)
+            facts.gpus = facts.gpus or stated_world_size(log.opening) or stated_processes([*log.opening, *lines])
             first, last = _first_stamp(log.opening), _first_stamp(lines[: -_STAMP_LINES - 1 : -1])
             if first and last and (seconds := _seconds_between(first, last)):
                 facts.seconds = max(facts.seconds or 0.0, seconds)
         if (is_first_run or not run.incident) and (found := self._move_to_last(run, lines)):
             number, reading = found
-            if training.finished_in == source and all(announced(text) != "end" for text in lines[number:]):
+            is_redrawn = reading.series.startswith("bar") and reading.step == reading.total  # As a bar closes.
+            if (
+                training.finished_in == source
+                and not is_redrawn
+                and all(announced(text) != "end" for text in lines[number:])
+            ):
                 training.finished_in = None if reading.loss is not None or reading.total else source
             training.measured_rate = training.measured_rate or self._rate_by_stamps(lines, number, reading)
+            training.measured_rate = training.measured_rate or self._rate_printed_before(lines, number)
+            if is_first_run and log and not training.total:
+                training.total = stated_steps([*log.opening, *lines[:number]])
 
     def _move_to_last(self, run: RunState, lines: Sequence[str]) -> tuple[int, Reading] | None:
         training, found = run.facts.training, self._last_progress(lines)
@@ -59,6 +71,8 @@ class Milestones:
             return None
         number, reading = found
         step = int(reading.epoch or 0) if reading.step is None else reading.step
+        if in_all := steps_in_all(reading, lines[number]):
+            step, reading = in_all, replace(reading, total=None)
         if step > (training.step or -1):
             since = training.rate_since
             training.move(step, reading, lines[number][:400], None)
@@ -67,30 +81,51 @@ class Milestones:
 
     def _last_progress(self, lines: Sequence[str]) -> tuple[int, Reading] | None:
         """Errors and notes also mention steps, so a line with a loss or a total is preferred."""
-        bare = None
+        bare = aside = None
+        latest: dict[str, tuple[int, Reading]] = {}
         for number in range(len(lines) - 1, -1, -1):
             reading = read_progress(lines[number], self._patterns)
             if reading is None or reading.auxiliary:
+                continue
+            # Notes on a checkpoint or an evaluation have steps of their own, as in "Evaluating iter 10/10".
+            if reading.loss is None and not reading.series.startswith("bar") and announced(lines[number]) == "pause":
+                aside = aside or (None if reading.step is None or reading.total else (number, reading))
                 continue
             if reading.step is not None and (reading.loss is not None or reading.total):
                 return number, reading
             # The Hugging Face trainer prints the epoch beside the loss, and the step in its bar.
             counts_epochs = reading.loss is not None and reading.epoch is not None and "'epoch'" not in lines[number]
             if reading.step is not None or counts_epochs:
-                if bare and bare[1].series == reading.series:
-                    return bare
-                bare = number, reading
-        return bare
+                if reading.series in latest:  # It repeats, so it is a loop's. DeepSpeed prints two such lines in turn.
+                    return latest[reading.series]
+                bare = latest[reading.series] = number, reading
+        return bare or aside
+
+    def _rate_printed_before(self, lines: Sequence[str], number: int) -> float | None:
+        """The last progress line may be an evaluation's summary, which shows no rate."""
+        for text in reversed(lines[max(0, number - _RATE_LINES) : number + 1]):
+            if (
+                (reading := read_progress(text, self._patterns))
+                and reading.loss is not None
+                and (rate := printed_rate(text))
+            ):
+                return rate
+        return None
 
     def _rate_by_stamps(self, lines: Sequence[str], number: int, last: Reading) -> float | None:
         if last.step is None or (end := stamp_in(lines[number])) is None:
             return None
         for text in lines[max(0, number - _RATE_LINES) : number]:
             reading = read_progress(text, self._patterns)
-            if reading and (reading.series, reading.epoch) == (last.series, last.epoch) and (start := stamp_in(text)):
+            if reading and _loop(reading) == _loop(last) and (start := stamp_in(text)):
                 steps, seconds = last.step - (reading.step or 0), _seconds_between(start, end)
                 return steps / seconds if steps > 0 and seconds else None
         return None
+
+
+def _loop(reading: Reading) -> tuple[str, float | None, bool]:
+    """A note such as "Training starts at step 1" has no loss, and its time is not that of the step."""
+    return reading.series, reading.epoch, reading.loss is None
 
 
 def _first_stamp(lines: Sequence[str]) -> Stamp | None:
