@@ -219,6 +219,8 @@ class Admission:
         origin = without_secrets(watch.origin(name, status.st_uid, self._shared.host))
         if origin.labels.get("container") == OWN_CONTAINER:
             return
+        if 0 < watch.not_after_ns < status.st_mtime_ns:
+            return
         age = time.time() - status.st_mtime
         if watch.max_age is not None and age > watch.max_age:
             self._remember(name, _stamp(status), cursor_at(opened.fd, status.st_size))

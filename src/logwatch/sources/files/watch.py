@@ -37,6 +37,8 @@ class Watch(Struct, frozen=True, omit_defaults=True, dict=True):
     """A file is read only if this user could read it."""
     not_before_ns: int = 0
     """A file last written before this holds an earlier job's text."""
+    not_after_ns: int = 0
+    """If this is set, a file last written after it holds a later job's text."""
     kernel: bool = False
     """The config declares these files to be a kernel's log."""
 
