@@ -1,6 +1,7 @@
 import glob
 import json
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -33,7 +34,7 @@ def test_targets_name_each_jobs_output_for_as_long_as_it_runs(slurm, tmp_path):
         slurm.submit(UNTIL_TOLD, *options, cwd=tmp_path / name)
     wait_for(lambda: len(list(tmp_path.glob("*/*"))) == sum(files for _, files in cases.values()))
 
-    targets = {path.name: json.loads(path.read_text()) for path in slurm.targets.iterdir()}
+    targets = {path.name: json.loads(path.read_text()) for path in slurm.targets["gpu1"].glob("*.json")}
     named = [glob.glob(pattern) for target in targets.values() for pattern in target["logs"]]
     assert sorted(named) == sorted([str(path)] for path in tmp_path.glob("*/*")), targets
     assert len(targets) == 8
@@ -43,11 +44,11 @@ def test_targets_name_each_jobs_output_for_as_long_as_it_runs(slurm, tmp_path):
     for name in cases:
         (tmp_path / name / "stop").touch()
     wait_for(lambda: slurm.node_state() == "idle")
-    assert list(slurm.targets.iterdir()) == []
+    assert list(slurm.targets["gpu1"].glob("*.json")) == []
 
 
 def test_the_daemon_reports_each_failed_job_once_and_not_what_its_file_held_before(slurm, tmp_path):
-    (tmp_path / "config.yaml").write_text(f"target_dir: {slurm.targets}\nhost: gpu1\n")
+    (tmp_path / "config.yaml").write_text(f"target_dir: {slurm.targets['gpu1']}\nhost: gpu1\n")
     for name in ("truncated.log", "appended.log"):
         (tmp_path / name).write_text(logs.traceback(9, logs.LAUNCH_FAILURE))
     fails = f"echo '{logs.ASSERT}' >&2; exit 1"
@@ -65,14 +66,13 @@ def test_the_daemon_reports_each_failed_job_once_and_not_what_its_file_held_befo
 
 
 def test_a_job_runs_even_if_no_target_can_be_written(slurm, tmp_path):
-    if slurm.targets.exists():
-        slurm.targets.rmdir()
-    slurm.targets.touch()
+    shutil.rmtree(slurm.targets["gpu1"], ignore_errors=True)
+    slurm.targets["gpu1"].touch()
     try:
         job = slurm.submit("true", cwd=tmp_path)
         wait_for(lambda: slurm.state(job) == "COMPLETED" and slurm.node_state() == "idle")
     finally:
-        slurm.targets.unlink()
+        slurm.targets["gpu1"].unlink()
 
 
 def prolog(folder, show_job, node="gpu1", nodes="gpu1 gpu2", **variables):

@@ -1,39 +1,34 @@
-"""Runs every source that the config names, and tells diagnosis which jobs are alive."""
+"""Runs every source that the config names."""
 
 import asyncio
 import contextlib
 import logging
 import os
 import stat
-import time
 from collections.abc import Callable, Mapping
 from functools import partial
 
 from logwatch.config.settings import Config
 from logwatch.daemon.engine import Engine
 from logwatch.daemon.intake import Intake
-from logwatch.model.batch import Origin
-from logwatch.model.observation import Boot, JobStarted, WriterSeen, WriterState
+from logwatch.daemon.jobs.reporter import Reporter
+from logwatch.daemon.jobs.slurm import SlurmJobs
+from logwatch.daemon.jobs.targets import TargetJobs
+from logwatch.daemon.jobs.writers import WriterSearch
+from logwatch.model.observation import Boot, WriterState
 from logwatch.model.run import WorkloadKey
 from logwatch.model.snapshot import SourceStatus
 from logwatch.sources.files.reading import QUIET_SECONDS
 from logwatch.sources.files.table import SharedState
 from logwatch.sources.files.tailer import Tailer
-from logwatch.sources.files.watch import Watch
 from logwatch.sources.host import kmsg
-from logwatch.sources.host.writers import paths_being_written
 from logwatch.sources.inputs import STDIN
-from logwatch.sources.jobs.targets import TargetFolder
 from logwatch.sources.layouts import printable, problem_status
 from logwatch.sources.stdin import StandardInput
 from logwatch.sources.threads import Worker
 from logwatch.state.database import FILE_NAME
 
 log = logging.getLogger(__name__)
-
-LAST_WORDS_SECONDS = 5.0
-"""How long a job's logs are still followed after its target file has gone."""
-MOST_KNOWN_WRITERS = 20_000
 
 
 def _own_output() -> frozenset[tuple[int, int]]:
@@ -65,29 +60,34 @@ class Following:
         self._finished = {source: asyncio.Event() for source in self._piped}
         self._looked: set[object] = set()
         self._stopping = False
-        self._target_folder: TargetFolder | None = None
-        self._targets = {key: watch for key, watch in self.tailer.earlier_watches.items() if watch.job}
-        self._departing: dict[str, float] = {}
-        self._seen_writing: dict[WorkloadKey, None] = {}
-        self._worker = Worker("jobs")
+        self._reporter = Reporter(engine)
+        self._has_history = bool(engine.last_commit_wall)
+        slurm = SlurmJobs(
+            self._reporter, self.tailer, spawn, notes, self.boot_id, not (self._has_history or config.from_start)
+        )
+        self._targets = TargetJobs(self._reporter, slurm, self.tailer.earlier_watches.values(), self._set_watches)
 
     async def start(self) -> None:
-        await self._worker.run(self._note_boot)
-        await self.reconfigure(self._config, first=True)
+        await self._reporter.report([Boot(self.boot_id)])
+        await self.reconfigure(self._config)
+        self._has_history = True
         for source in self._piped:
             self._spawn(self._pump(source))
-        self._spawn(self._follow_targets())
-        self._spawn(self._look_for_writers())
+        self._spawn(self._targets.run())
+        self._spawn(WriterSearch(self._reporter, self.tailer, self._known_writers).run())
 
-    def _note_boot(self) -> None:
-        with self._engine.diagnosis() as (diagnoser, now):
-            diagnoser.observe(Boot(self.boot_id), now)
-
-    async def reconfigure(self, config: Config, first: bool = False) -> None:
-        if first or config.target_dir != self._config.target_dir:
-            self._target_folder = TargetFolder(config.target_dir, config.host) if config.target_dir else None
+    async def reconfigure(self, config: Config) -> None:
+        self._targets.use_folder(config.target_dir, config.host)
         self._config, self.tailer.shared.max_files = config, config.max_files
-        await self._read_targets(first)
+        await self._targets.read()
+        self._set_watches()
+
+    def _set_watches(self) -> None:
+        watches = [*self._targets.watches.values(), *self._config.watches()]
+        # A target that appears while we run, or were down, is a job that we have to read from its start.
+        self.tailer.set_watches(
+            watches, lambda watch: self._config.from_start or (self._has_history and bool(watch.job))
+        )
 
     def describe(self) -> None:
         """Say what is followed, and from where."""
@@ -103,7 +103,7 @@ class Following:
                 where = "the start" if config.from_start else "the end (--from-start reads what is there)"
             log.info("following %s: %d file%s, from %s", shown, count, "s" * (count != 1), where)
         if config.target_dir:
-            log.info("following the jobs named in %s: %d so far", config.target_dir, len(_jobs(self._targets)))
+            log.info("following the jobs named in %s: %d so far", config.target_dir, len(self._targets.writers()))
         for source in self._piped:
             log.info("following %s", "standard input" if source is self.stdin else source.origin.source)
 
@@ -128,86 +128,25 @@ class Following:
         only_source = self._piped == [self.stdin] and not (config.watches() or config.target_dir)
         await (self._finished[self._piped[0]] if only_source else asyncio.Event()).wait()
 
-    async def _follow_targets(self) -> None:
-        waiter = Worker("targets")
-        while True:
-            if self._target_folder is None and not self._targets:
-                await asyncio.sleep(1)
-                continue
-            await (waiter.run(partial(self._target_folder.wait, 1.0)) if self._target_folder else asyncio.sleep(1))
-            await self._read_targets(first=False, only_if_changed=True)
-
-    async def _read_targets(self, first: bool, only_if_changed: bool = False) -> None:
-        found = await self._worker.run(self._target_folder.read) if self._target_folder else []
-        present, before, now = {watch.key: watch for watch in found}, self._targets, time.monotonic()
-        arrived = [watch for key, watch in present.items() if first or key not in before or key in self._departing]
-        self._departing = {key: self._departing.get(key, now) for key in before if key not in present}
-        staying = {key: before[key] for key, since in self._departing.items() if now - since < LAST_WORDS_SECONDS}
-        self._targets = staying | present
-        if self._targets != before or not only_if_changed:
-            watches = [*self._targets.values(), *self._config.watches()]
-            # A target that appears while we run, or were down, is a job that we have to read from its start.
-            is_news = not first or bool(self._engine.last_commit_wall)
-            self.tailer.set_watches(watches, lambda watch: self._config.from_start or (is_news and bool(watch.job)))
-        departed = _jobs(before).keys() - _jobs(self._targets).keys()
-        if arrived or departed:
-            announced = list(_jobs({watch.key: watch for watch in arrived}).values())
-            await self._worker.run(partial(self._report_jobs, announced, dict.fromkeys(departed, "gone")))
-
-    def _report_jobs(self, announced: list[Origin], writers: Mapping[WorkloadKey, WriterState]) -> None:
-        with self._engine.diagnosis() as (diagnoser, now):
-            for origin in announced:
-                diagnoser.observe(JobStarted(origin), now)
-            for workload, writer in writers.items():
-                diagnoser.observe(WriterSeen(workload, writer), now)
-
-    async def _look_for_writers(self) -> None:
-        worker = Worker("writers")
-        while True:
-            started = time.monotonic()
-            if wanted := await worker.run(self._writers_wanted):
-                paths: dict[str, WorkloadKey] = {}
-                if unproven := set(wanted) - _jobs(self._targets).keys():
-                    files = self.tailer.files()
-                    paths = {file.place.path: file.origin.key for file in files if file.origin.key in unproven}
-                await worker.run(partial(self._find_writers, wanted, unproven, paths))
-            # Listing every process's descriptors is dear on a busy node.
-            await asyncio.sleep(min(30.0, max(1.0, 100 * (time.monotonic() - started))) if wanted else 1.0)
-
-    def _writers_wanted(self) -> list[WorkloadKey]:
-        with self._engine.diagnosis() as (diagnoser, _):
-            return diagnoser.writers_wanted()
-
-    def _find_writers(
-        self, wanted: list[WorkloadKey], unproven: set[WorkloadKey], paths: dict[str, WorkloadKey]
-    ) -> None:
-        alive = set(wanted) - unproven
+    def _known_writers(self, wanted: list[WorkloadKey]) -> dict[WorkloadKey, WriterState]:
         if self._config.sidecar:
-            alive = set(wanted)
-        elif paths:
-            alive |= {paths[path] for path in paths_being_written(paths)}
+            return dict.fromkeys(wanted, "alive")
+        known = self._targets.writers()
         if self.stdin and not self.stdin.ended:
-            alive.add(self.stdin.origin.key)
-        # A log that nobody holds open may be written from another host, or opened anew for each line.
-        writers: dict[WorkloadKey, WriterState] = {
-            workload: "alive" if workload in alive else "gone" if workload in self._seen_writing else "unknown"
-            for workload in wanted
-        }
-        self._seen_writing |= dict.fromkeys(alive)
-        while len(self._seen_writing) > MOST_KNOWN_WRITERS:
-            del self._seen_writing[next(iter(self._seen_writing))]
-        self._report_jobs([], writers)
+            known[self.stdin.origin.key] = "alive"
+        return known
 
     async def read_to_end(self, seconds: float) -> None:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 self._stopping = True
-                await self._read_targets(first=False, only_if_changed=True)
+                if await self._targets.read():
+                    self._set_watches()
                 await asyncio.gather(self.tailer.sweep(), *(finished.wait() for finished in self._finished.values()))
 
     def problems(self) -> list[SourceStatus]:
         found = [(source.origin.source, source.problem) for source in self._piped if source.problem]
-        found += self._target_folder.problems.copy().items() if self._target_folder else ()
+        found += self._targets.problems()
         return [problem_status(path, problem) for path, problem in found] + self.tailer.problems()
 
     def statuses(self) -> list[SourceStatus]:
@@ -220,7 +159,3 @@ class Following:
 
     def source_count(self) -> int:
         return self.tailer.shared.file_count() + len(self._piped)
-
-
-def _jobs(targets: Mapping[str, Watch]) -> dict[WorkloadKey, Origin]:
-    return {watch.job.key: watch.job for watch in targets.values() if watch.job}
