@@ -63,7 +63,7 @@ class Fleet:
         wait_for(lambda: self.slurm.state(job) == "PENDING")
         if not changes:
             self.slurm.forget_jobs("gpu1")
-        self.slurm.run("scontrol", "update", f"JobId={job}", "StartTime=now+2", *changes)
+        self.slurm.run("scontrol", "update", f"JobId={job}", "StartTime=now+1", *changes)
         self.wait_started(job)
 
     def runs(self, job=None):
@@ -149,6 +149,7 @@ def requeues(fleet, slurm):
     slurm.run("scontrol", "requeue", job)
     fleet.run_again(job)
     urgent = fleet.submit("true", "--partition=urgent", "--gres=gpu:8")
+    fleet.verdict(job, 2)
     fleet.run_again(job, "ReqNodeList=gpu2")
     slurm.run("scancel", job)
     fleet.verdict(job, 3)

@@ -66,6 +66,7 @@ class Following:
             self._reporter, self.tailer, spawn, notes, self.boot_id, not (self._has_history or config.from_start)
         )
         self._targets = TargetJobs(self._reporter, slurm, self.tailer.earlier_watches.values(), self._set_watches)
+        slurm.on_end = lambda: spawn(self._targets.refresh())
 
     async def start(self) -> None:
         await self._reporter.report([Boot(self.boot_id)])
@@ -140,8 +141,7 @@ class Following:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 self._stopping = True
-                if await self._targets.read():
-                    self._set_watches()
+                await self._targets.refresh()
                 await asyncio.gather(self.tailer.sweep(), *(finished.wait() for finished in self._finished.values()))
 
     def problems(self) -> list[SourceStatus]:

@@ -58,6 +58,8 @@ class SlurmJobs:
         self._is_first_look = True
         self._requests = asyncio.Semaphore(MOST_REQUESTS)
         self._problem: str | None = None
+        self._read_out: set[str] = set()
+        self.on_end: Callable[[], object] = lambda: None
 
     def reported(self) -> frozenset[str]:
         return frozenset(self._reported)
@@ -65,6 +67,11 @@ class SlurmJobs:
     def writers(self) -> dict[WorkloadKey, WriterState]:
         """A job that waits for Slurm's word is neither alive, which could be a stall, nor gone, which is a verdict."""
         return {job.attempt.origin.key: "unknown" if job.over.is_set() else "alive" for job in self._jobs.values()}
+
+    def take_read_out(self) -> set[str]:
+        """The keys of watches that can go at once, since a requeued job may soon write their files from elsewhere."""
+        keys, self._read_out = self._read_out, set()
+        return keys
 
     def problems(self) -> list[tuple[str, str]]:
         return [("Slurm", self._problem)] if self._problem and self._jobs else []
@@ -179,6 +186,9 @@ class SlurmJobs:
         attempt = job.attempt
         if self._jobs.pop(attempt.name, None):
             await self._note_reported(attempt.name, [JobEnded(attempt.origin, attempt.details, end)])
+            if self._tailer.has_looked:
+                self._read_out.update(watch.key for watch in attempt.watches)
+                self.on_end()
 
     async def _note_reported(self, name: str, news: list[JobEnded]) -> None:
         self._reported.add(name)

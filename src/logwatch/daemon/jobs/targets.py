@@ -40,16 +40,18 @@ class TargetJobs:
         waiter = Worker("targets")
         while True:
             await (waiter.run(partial(self._folders[0].wait, 1.0)) if self._folders else asyncio.sleep(1))
-            if (self._folders or self.watches) and await self.read():
-                self._on_change()
+            await self.refresh()
+
+    async def refresh(self) -> None:
+        if (self._folders or self.watches) and await self.read():
+            self._on_change()
 
     async def read(self) -> bool:
         """Return whether `watches` has changed."""
         async with self._one_at_a_time:
-            present, before, now = {watch.key: watch for watch in await self._find()}, self.watches, time.monotonic()
-            self._departing = {key: self._departing.get(key, now) for key in before if key not in present}
-            staying = {key: before[key] for key, since in self._departing.items() if now - since < LAST_WORDS_SECONDS}
-            self.watches = staying | present
+            read_out = self._slurm.take_read_out()
+            present, before = {watch.key: watch for watch in await self._find()}, self.watches
+            self.watches = self._lingering(present, read_out) | present
             arrived = _jobs(watch for key, watch in present.items() if key not in self._announced)
             self._announced = set(present)
             if departed := before.keys() - self.watches.keys():
@@ -57,6 +59,13 @@ class TargetJobs:
                 await self._reporter.report(WriterSeen(workload, "gone") for workload in gone)
             await self._reporter.report(map(JobStarted, arrived.values()))
             return self.watches != before
+
+    def _lingering(self, present: dict[str, Watch], read_out: set[str]) -> dict[str, Watch]:
+        """The watches of jobs that have only just gone, unless a new job has taken their file."""
+        now, reused = time.monotonic(), {watch.pattern for watch in present.values() if watch.not_before_ns}
+        self._departing = {key: self._departing.get(key, now) for key in self.watches if key not in present}
+        recent = (self.watches[key] for key, since in self._departing.items() if now - since < LAST_WORDS_SECONDS)
+        return {watch.key: watch for watch in recent if watch.key not in read_out and watch.pattern not in reused}
 
     async def _find(self) -> list[Watch]:
         if self._folders is None:
