@@ -123,7 +123,8 @@ cdef class Finder:
     cdef int prefilter(self, const uint8_t *text, size_t size, Candidates into) except -1
     cdef list confirm(self, str line, const lw_candidate *first, size_t count)
     cdef int scan(self, const uint8_t *text, size_t start, size_t end, Candidates into, lw_effort *effort) except -1
-    cdef bint adapt(self, lw_effort effort) except -1
+    cdef bint adapt(self, bint for_automata) except -1
+    cdef bint is_revision_due(self) noexcept
     cdef bint add_automata(self) except -1
     cdef void pair_automata(self) noexcept
     cdef int revise(self) except -1

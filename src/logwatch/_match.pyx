@@ -38,15 +38,14 @@ cdef enum:
     NOGIL_BYTES = 8192
     # A larger block is scanned in parts, so that the finder can adapt between them.
     PART_BYTES = 1 << 20
-    MOST_RESCANS = 2
     MOST_AUTOMATA_BYTES = 4 << 20
     # In cycles, like the costs that a scan reports. Each is paid only once its absence has cost as much.
     COST_OF_AUTOMATON = 100_000
     COST_OF_PARSING_A_CHARACTER = 2000
-    COST_OF_REVISION = 8_000_000
-    COST_OF_REVISING_A_LITERAL = 5000
-    # Revisions come ever more rarely, down to one for this many times their own cost.
-    MOST_DOUBLINGS = 5
+    COST_OF_REVISION = 4_000_000
+    COST_OF_REVISING_A_LITERAL = 6000
+    # Each revision waits four times as long as the last, up to this many times.
+    MOST_SLOWINGS = 3
 
 
 cdef const void *address(bytes contents) except NULL:
@@ -76,7 +75,7 @@ def pack_requirements(list requirements):
             unfiltered.append(user.branch)
             continue
         user.first_part, user.last_sign = 0, signs[-1].part
-        for user.part, runs, user.reach, user.decisive, _ in signs:
+        for user.part, runs, user.reach, user.decisive, _, _ in signs:
             for run in runs:
                 users_of[run] = users_of.get(run, b"") + (<char *>&user)[:sizeof(user)]
             user.first_part = user.part + 1
@@ -169,12 +168,11 @@ cdef class Finder:
             found_before = into.found.count
             self.scan(text, start, end, into, &effort)
             lw_sample_take(self.sample, text + start, end - start)
-            for _ in range(MOST_RESCANS):
-                if not self.adapt(effort):
-                    break
-                # Adapting costs more than a scan, and the new scan may leave far less to RE2.
+            if effort.overspent and self.adapt(True):
+                # That cost more than a scan, and a new scan leaves far less to RE2.
                 into.found.count = found_before
                 self.scan(text, start, end, into, &effort)
+            self.adapt(False)
             start = end
         return 0
 
@@ -195,24 +193,28 @@ cdef class Finder:
         self.excess = max(0, self.excess + effort.cost - 2 * self.usual_rate * (end - start))
         return 0
 
-    cdef bint adapt(self, lw_effort effort) except -1:
-        """Return whether anything changed. A revision is due at intervals, and sooner if the text turns costly."""
-        cdef double price = self.patience * (
-            COST_OF_REVISION + COST_OF_REVISING_A_LITERAL * self.filter.tables.literal_count
-        )
-        cdef bint revision_due = self.excess > price or self.cost > price * (1 << min(self.revisions, MOST_DOUBLINGS))
-        cdef bint changed = revision_due
-        if self.adapting or not (revision_due or effort.overspent):
+    cdef bint adapt(self, bint for_automata) except -1:
+        """Return whether it added automata. One thread adapts at a time, and the others scan on."""
+        cdef bint added = False
+        if self.adapting or not (for_automata or self.is_revision_due()):
             return False
         self.adapting = True
         try:
-            changed |= self.add_automata()
-            if revision_due:
+            if for_automata:
+                added = self.add_automata()
+            else:
                 self.revise()
             self.pair_automata()
         finally:
             self.adapting = False
-        return changed
+        return added
+
+    cdef bint is_revision_due(self) noexcept:
+        """One is due at intervals, and sooner if the text turns costly."""
+        cdef double price = self.patience * (
+            COST_OF_REVISION + COST_OF_REVISING_A_LITERAL * self.filter.tables.literal_count
+        )
+        return self.excess > price or self.cost > price * (1 << 2 * min(self.revisions, MOST_SLOWINGS))
 
     cdef bint add_automata(self) except -1:
         """For the branches that have sent enough to RE2."""
@@ -227,6 +229,7 @@ cdef class Finder:
                 if automaton:
                     self.automata_size += automaton.size
                     publish_automaton(&self.branches[index].automaton, automaton)
+                    self.branches[index].cost = 0  # what it cost in RE2 says nothing of what it will cost now
                     break
         return self.automata_size > size_before
 

@@ -51,6 +51,16 @@ CASES = {
         [(35, 57, 0)],
     ),
     "parts may not overlap": (["out of memory.*memory fault"], b"out of memory fault", []),
+    "a part may end early inside a longer spelling": (
+        ["(no memory on node|(?i:memory)).*on node 7"],
+        b"no memory on node 7",
+        [(0, 19, 0)],
+    ),
+    "a literal may stand in for a longer one": (
+        [r"(big red error\s+x|red error\s+y);"],
+        b"a big red error  x;",
+        [(0, 19, 0)],
+    ),
     "a gap may need a character": (
         ["no memory.+left here"],
         "no memoryleft here\nno memoryéleft here".encode(),
@@ -129,13 +139,29 @@ def test_a_literal_is_found_at_every_offset_from_either_end(kernel, literal, fil
             assert matcher.find(block) == [(0, len(block), 0)]
 
 
-def test_parts_stay_in_order_across_chunks(kernel):
-    """The long literal is found by a gram near its end, which may lie in a later chunk than the start of it."""
-    first = "a" * 70 + " distinctive"
-    matcher = finder([f"{first}.*second literal", *FILLERS[2]], kernel)
+def test_literals_are_followed_in_order_across_chunks(kernel):
+    """The long literal is found by a gram near its end, which may lie in a later chunk than the short one within it."""
+    long = "some errors and more errors and then some errors #@~%&!#@~%&!"
+    matcher = finder([f"({long}|(?i:and more errors)[^;]*7);", *FILLERS[2]], kernel)
+    matcher.find(b"and more errors\n" * 300)  # enough to earn an automaton
     for before in range(3840, 4110):
-        block = b"." * before + first.encode() + b"second literal"
+        block = b"." * before + long.encode() + b";" * 300
         assert matcher.find(block) == [(0, len(block), 0)]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_long_lines_in_which_distant_text_decides(kernel, seed):
+    """A long line is read in lanes, and each must learn what the lanes before it saw."""
+    patterns = [r"\d.*\s.*\d", r"^[^;]*;$", r"\([^)]*opened wide", r"opened wide.*;.*\d", r"\((xx)*\)"]
+    rng, lines = random.Random(seed), []
+    for _ in range(40):
+        marks = rng.choices([b"7", b" ", b";", b"(", b")", b"opened wide", "é".encode()], k=rng.randrange(24))
+        lines.append(b"".join(b"x" * rng.randrange(rng.choice([3, 3, 3000, 20_000])) + mark for mark in marks))
+    block = b"\n".join(lines)
+    expected = reference(patterns, block)
+    assert len(expected) > 10
+    for each in finders(rng, patterns, kernel):
+        assert each.find(block) == expected
 
 
 def test_fixed_text_never_reaches_re2(kernel):

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from copy import deepcopy
 from heapq import nlargest
 
 from logwatch.match.estimates import BYTE_CHANCES, COST_OF_SHORT_LITERALS
@@ -11,7 +10,7 @@ from logwatch.match.program import Program, write_program
 from logwatch.match.shapes import Alphabet
 from logwatch.match.syntax import Branch, parse
 
-COST_OF_LOOKING = 1_500_000
+COST_OF_LOOKING = 600_000
 """In cycles, of working out a branch's other requirements. It is paid only for a branch that has cost as much."""
 MOST_NEWCOMERS = 64
 """How many more branches one revision looks into, which keeps it short."""
@@ -32,7 +31,7 @@ class Adapter:
     def __init__(
         self, patterns: list[str], owners: list[int], chosen: list[Requirement], alphabet: Alphabet, patience: float
     ) -> None:
-        self.alphabet = deepcopy(alphabet)
+        self.alphabet = alphabet.copy()
         self.chosen = list(chosen)
         self._patterns, self._owners = patterns, owners
         self._cost_of_looking = patience * COST_OF_LOOKING
@@ -62,17 +61,18 @@ class Adapter:
         for index, costs in self._costs.items():
             costs.update({each: max(each.cost, FADING * cost) for each, cost in costs.items()})
             to_beat = costs[self.chosen[index]] = spent[index] / text_size / RELUCTANCE
-            rivals += [(index, each) for each, cost in costs.items() if cost < to_beat and each.signs]
+            rivals += [(index, each) for each, cost in costs.items() if cost < to_beat]
         measured = trial([index for index, _ in rivals], [each for _, each in rivals]) if rivals else ()
         for (index, each), cost in zip(rivals, measured, strict=True):
-            self._costs[index][each] = max(self._costs[index][each], each.cost + cost)
+            self._costs[index][each] = max(self._costs[index][each], each.cost + cost if each.signs else cost)
         for index, requirement in self._cheapest().items():
             self.chosen[index] = requirement
 
     def _cheapest(self) -> dict[int, Requirement]:
         """Short literals share one pass, so either they save enough between them to pay for it, or none is used."""
         with_short = {index: min(costs, key=costs.__getitem__) for index, costs in self._costs.items()}
-        if any(each.is_short for index, each in enumerate(self.chosen) if index not in self._costs):
+        settled = (each for index, each in enumerate(self.chosen) if index not in self._costs)
+        if any(sign.is_short for each in settled for sign in each.signs):
             return with_short
         without = {
             index: min((each for each in costs if not each.is_short), key=costs.__getitem__)

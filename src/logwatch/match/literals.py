@@ -7,12 +7,13 @@ from typing import Literal, NamedTuple
 
 from logwatch._match import UNBOUNDED
 from logwatch.match.estimates import COST_OF_SHORT_LITERALS, NO_LITERAL_COST, literal_cost
-from logwatch.match.shapes import MAX_SHAPES, MAX_SYMBOLS, Alphabet, FixedRun, Speller, spell_text
+from logwatch.match.shapes import ALWAYS_SPARSE, MAX_SYMBOLS, Alphabet, FixedRun, Speller, spell_text
 from logwatch.match.syntax import ANYTHING, Branch, Choice, Node, OneOf, Repeat, Text, cut_at_gaps, parse
 from logwatch.support.regex import compile_pattern, normalise
 
 RARE_WEIGHT = 16.0
 """Runs this specific are seldom printed unless their pattern matches, so no other part need be looked for at first."""
+_MOST_COMPARED = 128
 
 
 class Sign(NamedTuple):
@@ -26,10 +27,7 @@ class Sign(NamedTuple):
     """Wherever a run is found, the part matches, and the next part may start right after it."""
     cost: float
     """A first guess, in cycles for each byte of text."""
-
-    @property
-    def is_short(self) -> bool:
-        return any(run.stride < 4 for run in self.runs)
+    is_short: bool
 
 
 class Requirement(NamedTuple):
@@ -52,7 +50,7 @@ NO_REQUIREMENT = Requirement((), 0)
 
 def _drop_implied(runs: list[FixedRun]) -> tuple[tuple[FixedRun, ...], int]:
     """A run that holds a shorter one adds nothing. Return the others, and how far into a dropped run one can lie."""
-    if not 1 < len(runs) <= 4 * MAX_SHAPES:
+    if not 1 < len(runs) <= _MOST_COMPARED:
         return tuple(dict.fromkeys(runs)), 0
     kept: list[FixedRun] = []
     farthest = 0
@@ -75,6 +73,11 @@ def _is_plain(node: Node) -> bool:
     if isinstance(node, Repeat):
         return node.most == 1 and _is_plain(node.item)
     return isinstance(node, Choice) and all(_is_plain(item) for branch in node.branches for item in branch)
+
+
+def _none_holds_another(shapes: list[str], runs: tuple[FixedRun, ...]) -> bool:
+    """Of shapes that are fixed text, given the runs that `_drop_implied` left of them."""
+    return len(shapes) == 1 or (len(runs) == len(shapes) <= _MOST_COMPARED and all(map(str.isascii, shapes)))
 
 
 def _stretches(part: Branch) -> Iterator[tuple[bool, Branch]]:
@@ -128,9 +131,9 @@ class _SignFinder:
             reach = UNBOUNDED
         decisive = plain and marked == shapes and max(map(len, shapes)) <= MAX_SYMBOLS
         if part < len(self._gaps):  # the next part needs to know where this one first ends
-            decisive &= len(shapes) == 1 and self._gaps[part] == ANYTHING
+            decisive &= self._gaps[part] == ANYTHING and _none_holds_another(shapes, runs)
         cost = sum(literal_cost(self._speller.weight(run.symbols), run.stride) for run in runs)
-        return [Sign(part, runs, reach, decisive, cost)]
+        return [Sign(part, runs, reach, decisive, cost, any(run.stride < 4 for run in runs))]
 
 
 def requirements(branch: Branch, alphabet: Alphabet) -> list[Requirement]:
@@ -148,11 +151,13 @@ def _cost_alone(choice: Sign | Requirement) -> float:
 
 def first_requirement(branch: Branch, alphabet: Alphabet) -> Requirement:
     """The best guess before any text has been seen. It runs at start-up, so it takes the first that is good enough."""
-    if len(branch) == 1 and isinstance(text := branch[0], Text) and len(text.text) >= 12:  # most are just this
+    if (
+        len(branch) == 1 and isinstance(text := branch[0], Text) and len(text.text) >= ALWAYS_SPARSE
+    ):  # most are just this
         symbols = spell_text(text, alphabet)
         decisive = len(symbols) <= MAX_SYMBOLS and _is_plain(text)
         run = FixedRun(symbols[:MAX_SYMBOLS], False, 8)
-        return Requirement((Sign(0, (run,), 0, decisive, literal_cost(len(run.symbols), run.stride)),), 0)
+        return Requirement((Sign(0, (run,), 0, decisive, literal_cost(len(run.symbols), run.stride), False),), 0)
     finder = _SignFinder(branch, alphabet)
     cheap = [sign for sign in finder.likeliest() if _cost_alone(sign) < COST_OF_SHORT_LITERALS]
     if not cheap:

@@ -4,7 +4,7 @@
 A symbol below 256 is that byte; the others stand for byte sets, so `\\d` costs no expansion here.
 """
 
-from functools import cache
+from copy import copy
 from itertools import product
 from math import log
 from typing import NamedTuple
@@ -29,10 +29,13 @@ MAX_SHAPES = 32
 """Of a product; a plain alternation keeps all its branches."""
 MAX_SYMBOLS = 96
 MAX_SETS = 4096
+ALWAYS_SPARSE = 12
+"""Fixed text of this length can be found at the widest stride."""
 AMPLE_WEIGHT = 24.0
 """A run this specific needs no help from its neighbours."""
 
 _GAP, _START, _END, _WORD_EDGE = "\ue000", "\ue001", "\ue002", "\ue003"
+_HALF_WEIGHTS = b" 0123456789"
 _MARKS = {"start": _START, "end": _END, "word": _WORD_EDGE, "other": ""}
 _NO_MARKS = dict.fromkeys(map(ord, (_START, _END, _WORD_EDGE)))
 
@@ -51,10 +54,16 @@ class Alphabet:
     def __init__(self) -> None:
         self._members = {chr(byte): 1 << byte for byte in range(256)}
         self._symbols = {members: symbol for symbol, members in self._members.items()}
-        self.weights = {symbol: 0.5 if symbol in " 0123456789" else 1.0 for symbol in self._members}
+        self.weights = {symbol: 0.5 if ord(symbol) in _HALF_WEIGHTS else 1.0 for symbol in self._members}
         self.weights.update(dict.fromkeys((_START, _END, _WORD_EDGE), 0.3))
         self.packed = b""
-        self.caseless = {byte: self.symbol(fold_case(1 << byte)) for byte in range(128) if chr(byte).isalpha()}
+        self.caseless = "".join(self.symbol(fold_case(1 << byte)) for byte in range(128))
+        """A table for `str.translate`."""
+
+    def copy(self) -> "Alphabet":
+        twin = copy(self)
+        twin._members, twin._symbols, twin.weights = self._members.copy(), self._symbols.copy(), self.weights.copy()
+        return twin
 
     def symbol(self, members: int) -> str:
         if members not in self._symbols:
@@ -75,16 +84,17 @@ def _join(parts: list[list[str]]) -> list[str]:
 
 
 def spell_text(node: Text, alphabet: Alphabet) -> str:
-    spelled = node.text.encode().decode("latin-1")
+    spelled = node.text if node.text.isascii() else node.text.encode().decode("latin-1")
     return spelled.translate(alphabet.caseless) if node.caseless else spelled
 
 
 class Speller:
     def __init__(self, alphabet: Alphabet) -> None:
         self._alphabet = alphabet
-        self.weight = cache(self._weigh)
 
-    def _weigh(self, run: str) -> float:
+    def weight(self, run: str) -> float:
+        if run.isascii():
+            return (len(run) + len(run.encode().translate(None, _HALF_WEIGHTS))) / 2
         return sum(map(self._alphabet.weights.__getitem__, run))
 
     def best_run(self, shape: str) -> str:
@@ -125,6 +135,8 @@ class Speller:
         return shapes
 
     def sequence(self, items: Branch) -> list[str]:
+        if len(items) == 1:
+            return self.shapes(items[0])
         return self.spellings(items)[0]
 
     def spellings(self, items: Branch) -> list[list[str]]:
@@ -163,6 +175,8 @@ class Speller:
 
     def finish(self, marked: str) -> FixedRun:
         """Turn a boundary at either end into the byte that must stand there."""
+        if marked.isascii() and ALWAYS_SPARSE <= len(marked) <= MAX_SYMBOLS:  # most are just this
+            return FixedRun(marked, False, 8)
         symbols, before = marked.translate(_NO_MARKS), ""
         if 0 < len(symbols) <= MAX_SYMBOLS:
             before = self._edge(marked[0], _START, symbols[0])

@@ -195,15 +195,19 @@ def _atom(items: list[Node], token: re.Match[str], caseless: bool) -> None:
         _append_text(items, _unescape(text), caseless)
 
 
-def _parse_tree(pattern: str) -> tuple[Choice, bool]:
-    group, caseless, ever_caseless = Choice([[]]), False, False
+def _parse_tree(pattern: str) -> tuple[Choice, bool, bool]:
+    """Also return whether any of it ignores case, and whether a group holds a gap."""
+    group, caseless, ever_caseless, gap_in_group = Choice([[]]), False, False, False
     enclosing: list[tuple[Choice, bool]] = []
     for token in _TOKEN.finditer(pattern):
         items = group.branches[-1]
         if token["text"]:
             _append_text(items, token[0], caseless)
+        elif token[0] == "|":
+            group.branches.append([])
         elif token["repeat"]:
             _repeat_last(items, token)
+            gap_in_group |= bool(enclosing) and _is_gap(items[-1])
         elif token["open"] or token["scope"]:
             if token["scope"] != ")":
                 enclosing.append((group, caseless))
@@ -214,11 +218,9 @@ def _parse_tree(pattern: str) -> tuple[Choice, bool]:
             ever_caseless |= caseless
         elif token[0] == ")":
             group, caseless = enclosing.pop()
-        elif token[0] == "|":
-            group.branches.append([])
         else:
             _atom(items, token, caseless)
-    return group, ever_caseless
+    return group, ever_caseless, gap_in_group
 
 
 def _ungroup(items: Branch) -> Branch:
@@ -299,8 +301,8 @@ def parse(pattern: str) -> tuple[list[Branch], bool]:
 
     The pattern matches a line just if one of the branches does, though perhaps not the same part of it.
     """
-    tree, caseless = _parse_tree(pattern)
-    branches, pending, splits = [], tree.branches[::-1], 0
+    tree, caseless, gap_in_group = _parse_tree(pattern)
+    branches, pending, splits_left = [], tree.branches[::-1], _MOST_SPLITS if gap_in_group else 0
     while pending:
         items = pending.pop()
         if len(items) != 1 or not isinstance(items[0], Text):
@@ -308,9 +310,9 @@ def parse(pattern: str) -> tuple[list[Branch], bool]:
             items = _trim_start(items[::-1], _BOUNDARIES["$"])[::-1]
         if len(items) == 1 and isinstance(items[0], Choice):
             pending += items[0].branches[::-1]
-        elif len(items) > 1 and splits < _MOST_SPLITS and (split := _bring_out_gaps(items)):
+        elif splits_left and len(items) > 1 and (split := _bring_out_gaps(items)):
             pending += split
-            splits += 1
+            splits_left -= 1
         else:
             branches.append(items)
     return branches, caseless

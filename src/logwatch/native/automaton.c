@@ -98,7 +98,8 @@ static int state_after(builder *b, const uint16_t *consumers, int count, uint8_t
     for (int i = 0; i < reached_count; i++) busy |= reached[i] < gap;
     if (!busy) return lw_resting(gap < LW_MOST_INSTRUCTIONS ? instructions[gap].operand : 0, lw_kind_of(byte));
     memset(waiting, 0, b->words * sizeof *waiting);
-    for (int i = 0; i < reached_count; i++) waiting[reached[i] / 64] |= (uint64_t)(reached[i] <= gap) << reached[i] % 64;
+    for (int i = 0; i < reached_count; i++)
+        waiting[reached[i] / 64] |= (uint64_t)(reached[i] <= gap) << reached[i] % 64;
     return find_state(b, waiting, b->sees_words ? lw_kind_of(byte) : LW_AFTER_OTHER);
 }
 

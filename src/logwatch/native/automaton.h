@@ -69,7 +69,9 @@ typedef struct {
 /* Like lw_automaton_build. */
 lw_paired_automaton *lw_automaton_pair(const lw_automaton *single);
 
-LW_INLINE uint32_t lw_state(const lw_automaton *automaton, int fixed) { return (uint32_t)fixed * automaton->class_count; }
+LW_INLINE uint32_t lw_state(const lw_automaton *automaton, int fixed) {
+    return (uint32_t)fixed * automaton->class_count;
+}
 
 LW_INLINE size_t lw_step(const lw_automaton *automaton, size_t state, uint8_t byte) {
     return automaton->rows[state + automaton->classes[byte]];

@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
     const lw_recipe *recipe;
+    const lw_kernel *kernel;
     const lw_literal *literals;
     size_t literal_count;
     float byte_chances[256];
@@ -36,7 +37,8 @@ LW_INLINE int lw_next_member(const lw_byte_set *set, int byte) {
     return 256;
 }
 
-#define LW_EACH_MEMBER(byte, set) for (int byte = lw_next_member(set, 0); byte < 256; byte = lw_next_member(set, byte + 1))
+#define LW_EACH_MEMBER(byte, set)                                                                                      \
+    for (int byte = lw_next_member(set, 0); byte < 256; byte = lw_next_member(set, byte + 1))
 
 /* Fills in all but the chances. */
 void lw_describe_symbol(const lw_byte_set *sets, uint16_t number, lw_symbol *symbol);
@@ -44,6 +46,11 @@ void lw_describe_symbol(const lw_byte_set *sets, uint16_t number, lw_symbol *sym
 /* These return 0, or -1 when out of memory. */
 int lw_build_grams(lw_grams *grams, const lw_build *build);
 int lw_build_windows(lw_filter *filter, const lw_build *build);
+
+LW_INLINE lw_entry lw_entry_at(const lw_literal *literals, uint32_t literal, int start) {
+    const int length = literals[literal].length;
+    return (lw_entry){literal, (int16_t)start, (int16_t)(length > LW_STRETCH ? start + length - LW_STRETCH : start)};
+}
 
 /* Which bytes round a gram its key in the sieve covers. */
 enum { LW_GRAM_ALONE, LW_GRAM_AND_AFTER, LW_GRAM_AND_BEFORE, LW_KINDS_OF_KEY };
@@ -56,6 +63,8 @@ LW_INLINE uint32_t lw_sieve_hash(uint64_t key, int kind) {
 
 LW_INLINE uint32_t lw_sieve_bits(uint32_t hash) { return 1u << (hash >> 5 & 31) | 1u << (hash & 31); }
 
-LW_INLINE uint32_t lw_has_sieve_bits(uint32_t bits, uint32_t hash) { return bits >> (hash >> 5 & 31) & bits >> (hash & 31) & 1; }
+LW_INLINE uint32_t lw_has_sieve_bits(uint32_t bits, uint32_t hash) {
+    return bits >> (hash >> 5 & 31) & bits >> (hash & 31) & 1;
+}
 
 #endif

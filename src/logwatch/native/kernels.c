@@ -1,19 +1,23 @@
 /* The portable kernel, which is the plainest statement of both loops, and the choice of a kernel. */
 #include "kernels.h"
 
-LW_INLINE size_t probe(const lw_bloom bloom, const uint8_t *text, size_t size, uint16_t *hits, int *ascii, size_t stride) {
-    size_t count = 0;
-    uint64_t any = 0;
-#pragma GCC unroll 4
-    for (size_t at = 0; at < size; at += stride) {
-        uint32_t key = lw_hash(lw_load_folded(text + at), bloom.second_multiplier) >> bloom.shift;
-        uint32_t word = bloom.words[key >> 16];
-        hits[count] = (uint16_t)at;
-        count += (word << (key & 31) & word << (key >> LW_SECOND_BIT & 31)) >> 31;
-        any |= lw_load_word(text + at);
+LW_INLINE size_t probe(const lw_bloom bloom, const uint8_t *text, size_t size, uint16_t *hits, int *ascii,
+                       size_t stride) {
+    uint64_t words[LW_CHUNK / 256] = {0}, any = 0;
+    for (size_t first = 0; first < size / stride; first += 16) {
+        uint64_t bits = 0;
+#pragma GCC unroll 16
+        for (size_t i = 16; i--;) {
+            const uint8_t *at = text + (first + i) * stride;
+            const uint32_t key = lw_hash(lw_load_folded(at), bloom.multipliers) >> bloom.shift,
+                           word = bloom.words[key >> 16];
+            bits = 2 * bits + ((word << (key & 31) & word << (key >> LW_SECOND_BIT & 31)) >> 31);
+            any |= lw_load_word(at);
+        }
+        words[first / 64] |= bits << first % 64;
     }
     if (any & 0x8080808080808080ull) *ascii = 0;
-    return count;
+    return lw_list_probes(words, size, (unsigned)stride, hits);
 }
 
 static size_t probe_grams(const lw_bloom *bloom, const uint8_t *text, size_t size, uint16_t *hits, int *ascii) {

@@ -10,22 +10,24 @@
 
 /* A gram is five bytes of text, or four, less their letter case and high bit. */
 #define LW_FOLD 0x5F
-#define LW_FIRST_MULTIPLIER 0x9E3779B1u
-#define LW_SECOND_MULTIPLIER 0x85EBCA6Bu
+
+typedef struct {
+    uint32_t first, second; /* the second is 0 for grams of four bytes */
+} lw_multipliers;
 
 /* A gram's key is the top bits of its hash. The key's upper half picks a word, and its lower half two bits of that. */
 typedef struct {
     uint32_t *words;
-    int shift;                  /* from a hash to its key */
-    uint32_t second_multiplier; /* 0 for grams of four bytes */
-    int sparse;                 /* only the gram at every eighth byte is to be tried */
+    lw_multipliers multipliers;
+    int shift;  /* from a hash to its key */
+    int sparse; /* only the gram at every eighth byte is to be tried */
 } lw_bloom;
 
 #define LW_SECOND_BIT 11
 
 /* Hashes bytes 0-3 and bytes 1-4, each of which is one vector load away. */
-LW_INLINE uint32_t lw_hash(uint64_t folded, uint32_t second_multiplier) {
-    return (uint32_t)folded * LW_FIRST_MULTIPLIER + (uint32_t)(folded >> 8) * second_multiplier;
+LW_INLINE uint32_t lw_hash(uint64_t folded, lw_multipliers by) {
+    return (uint32_t)folded * by.first + (uint32_t)(folded >> 8) * by.second;
 }
 
 LW_INLINE uint32_t lw_bloom_bits(uint32_t key) {
@@ -54,7 +56,8 @@ typedef struct {
 /* Both loops write offsets into `hits`, in order, and return how many. */
 typedef struct {
     const char *name;
-    /* Tries the gram at every fourth or eighth byte. Clears `ascii` unless the text is all ASCII, which comes almost free. */
+    /* Tries the gram at every fourth or eighth byte. Clears `ascii` unless the text is all ASCII, which comes almost
+     * free. */
     size_t (*probe_grams)(const lw_bloom *bloom, const uint8_t *text, size_t size, uint16_t *hits, int *ascii);
     /* Tries the window at every byte. */
     size_t (*match_windows)(const lw_window_table *table, const uint8_t *text, size_t size, uint16_t *hits);
@@ -88,7 +91,8 @@ LW_INLINE size_t lw_list_probes(const uint64_t *words, size_t size, unsigned str
 }
 
 /* Calls `loop` with a constant stride. */
-#define LW_FOR_STRIDE(loop, bloom, ...) ((bloom)->sparse ? loop(*(bloom), __VA_ARGS__, 8) : loop(*(bloom), __VA_ARGS__, 4))
+#define LW_FOR_STRIDE(loop, bloom, ...)                                                                                \
+    ((bloom)->sparse ? loop(*(bloom), __VA_ARGS__, 8) : loop(*(bloom), __VA_ARGS__, 4))
 
 /* Calls `loop` with a constant width, so that each width is unrolled with its tables in registers. */
 #define LW_FOR_WIDTH(loop, table, ...)                                                                                 \

@@ -8,8 +8,8 @@
 /* One bit for each of 64 lanes that are all ones or all zeros. */
 LW_INLINE uint64_t lane_bits(const uint8x16_t lanes[4]) {
     const uint8x16_t places = vreinterpretq_u8_u64(vdupq_n_u64(0x8040201008040201));
-    uint8x16_t sums = vpaddq_u8(vpaddq_u8(lanes[0] & places, lanes[1] & places),
-                                vpaddq_u8(lanes[2] & places, lanes[3] & places));
+    uint8x16_t sums =
+        vpaddq_u8(vpaddq_u8(lanes[0] & places, lanes[1] & places), vpaddq_u8(lanes[2] & places, lanes[3] & places));
     return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
 }
 
@@ -23,14 +23,16 @@ LW_INLINE uint32x4_t shift_by_key(uint32x4_t words, uint32x4_t key) {
     return vshlq_u32(words, vreinterpretq_s32_u32(key & vdupq_n_u32(31)));
 }
 
-LW_INLINE size_t probe(const lw_bloom bloom, const uint8_t *text, size_t size, uint16_t *hits, int *ascii, size_t stride) {
+LW_INLINE size_t probe(const lw_bloom bloom, const uint8_t *text, size_t size, uint16_t *hits, int *ascii,
+                       size_t stride) {
     const uint32x4_t fold = vdupq_n_u32(LW_FOLD * 0x01010101u), places = {1, 2, 4, 8};
     uint32_t keys[LW_CHUNK / 4], fetched[LW_CHUNK / 4];
     uint64_t words[LW_CHUNK / 256] = {0};
     uint8x16_t any = vdupq_n_u8(0);
     for (size_t at = 0; at < size; at += 4 * stride) {
         uint32x4_t first = load_lanes(text + at, stride), second = load_lanes(text + at + 1, stride);
-        uint32x4_t hash = vmlaq_n_u32(vmulq_n_u32(first & fold, LW_FIRST_MULTIPLIER), second & fold, bloom.second_multiplier);
+        uint32x4_t hash =
+            vmlaq_n_u32(vmulq_n_u32(first & fold, bloom.multipliers.first), second & fold, bloom.multipliers.second);
         vst1q_u32(keys + at / stride, vshlq_u32(hash, vdupq_n_s32(-bloom.shift)));
         any |= vld1q_u8(text + at) | vld1q_u8(text + at + 4 * stride - 16);
     }

@@ -7,6 +7,7 @@
 
 /* Hashing runs this many probes ahead of the look-ups, so that they never wait for it. */
 #define AHEAD 64
+#define PREFETCHED 2048 /* bytes ahead */
 
 /* Single loads beat the gather instruction, which microcode slows on many processors. Two keys are read at once. */
 LW_AVX2 LW_INLINE __m128i fetch_four(const uint32_t *words, const uint32_t *keys) {
@@ -34,11 +35,11 @@ LW_AVX2 LW_INLINE __m256i load_lanes_avx2(const uint8_t *text, size_t stride) {
 LW_AVX2 LW_INLINE __m256i hash_avx2(lw_bloom bloom, const uint8_t *text, uint32_t *keys, size_t stride) {
     const __m256i fold = _mm256_set1_epi8(LW_FOLD);
     __m256i any = _mm256_setzero_si256();
-    for (size_t at = 0; at < 16 * stride; at += 64) __builtin_prefetch(text + at + LW_CHUNK);
+    for (size_t at = 0; at < 16 * stride; at += 64) __builtin_prefetch(text + at + PREFETCHED);
     for (int half = 0; half < 2; half++, text += 8 * stride, keys += 8) {
         __m256i first = load_lanes_avx2(text, stride) & fold, second = load_lanes_avx2(text + 1, stride) & fold;
-        __m256i hash = _mm256_add_epi32(_mm256_mullo_epi32(first, _mm256_set1_epi32((int)LW_FIRST_MULTIPLIER)),
-                                        _mm256_mullo_epi32(second, _mm256_set1_epi32((int)bloom.second_multiplier)));
+        __m256i hash = _mm256_add_epi32(_mm256_mullo_epi32(first, _mm256_set1_epi32((int)bloom.multipliers.first)),
+                                        _mm256_mullo_epi32(second, _mm256_set1_epi32((int)bloom.multipliers.second)));
         if (stride == 8) hash = _mm256_permute4x64_epi64(hash, 0xD8);
         any |= load_avx2(text) | load_avx2(text + 8 * stride - 32);
         _mm256_store_si256((__m256i *)keys, _mm256_srlv_epi32(hash, _mm256_set1_epi32(bloom.shift)));
@@ -95,7 +96,7 @@ LW_AVX2 LW_INLINE size_t windows_avx2(const lw_window_table *table, const uint8_
         high[i] = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)table->by_high_nibble[i]));
     }
     for (size_t word = 0; word < size / 64; word++, text += 64) {
-        __builtin_prefetch(text + LW_CHUNK);
+        __builtin_prefetch(text + PREFETCHED);
         words[word] = allowed_avx2(low, high, text, width) | (uint64_t)allowed_avx2(low, high, text + 32, width) << 32;
         filled |= (uint64_t)(words[word] != 0) << word;
     }
@@ -118,10 +119,10 @@ AVX512 LW_INLINE __m512i load_lanes_avx512(const uint8_t *text, size_t stride) {
 /* Like hash_avx2. */
 AVX512 LW_INLINE __m512i hash_avx512(lw_bloom bloom, const uint8_t *text, uint32_t *keys, size_t stride) {
     const __m512i fold = _mm512_set1_epi8(LW_FOLD);
-    for (size_t at = 0; at < 16 * stride; at += 64) __builtin_prefetch(text + at + LW_CHUNK);
+    for (size_t at = 0; at < 16 * stride; at += 64) __builtin_prefetch(text + at + PREFETCHED);
     __m512i first = load_lanes_avx512(text, stride) & fold, second = load_lanes_avx512(text + 1, stride) & fold;
-    __m512i hash = _mm512_add_epi32(_mm512_mullo_epi32(first, _mm512_set1_epi32((int)LW_FIRST_MULTIPLIER)),
-                                    _mm512_mullo_epi32(second, _mm512_set1_epi32((int)bloom.second_multiplier)));
+    __m512i hash = _mm512_add_epi32(_mm512_mullo_epi32(first, _mm512_set1_epi32((int)bloom.multipliers.first)),
+                                    _mm512_mullo_epi32(second, _mm512_set1_epi32((int)bloom.multipliers.second)));
     __m512i any = _mm512_loadu_si512(text) | _mm512_loadu_si512(text + 16 * stride - 64);
     _mm512_store_si512(keys, _mm512_srlv_epi32(hash, _mm512_set1_epi32(bloom.shift)));
     return any;
@@ -143,7 +144,8 @@ AVX512 LW_INLINE size_t list_avx512(const uint16_t *masks, size_t probes, uint16
                                           16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
     __m512i offsets = _mm512_mullo_epi16(_mm512_loadu_si512(counting), _mm512_set1_epi16((short)stride));
     size_t count = 0;
-    for (size_t i = 0; i < probes; i += 32, offsets = _mm512_add_epi16(offsets, _mm512_set1_epi16((short)(32 * stride)))) {
+    for (size_t i = 0; i < probes;
+         i += 32, offsets = _mm512_add_epi16(offsets, _mm512_set1_epi16((short)(32 * stride)))) {
         uint32_t mask;
         memcpy(&mask, masks + i / 16, sizeof mask);
         _mm512_storeu_si512(hits + count, _mm512_mask_compress_epi16(offsets, mask, offsets));
@@ -181,7 +183,7 @@ AVX512 LW_INLINE size_t windows_avx512(const lw_window_table *table, const uint8
         second[i] = _mm512_loadu_si512(table->by_seven_bits[i] + 64);
     }
     for (size_t word = 0; word < size / 64; word++, text += 64) {
-        __builtin_prefetch(text + LW_CHUNK);
+        __builtin_prefetch(text + PREFETCHED);
         __m512i buckets = _mm512_set1_epi8(-1);
         for (int i = 0; i < width; i++)
             buckets &= _mm512_permutex2var_epi8(first[i], _mm512_loadu_si512(text + i), second[i]);

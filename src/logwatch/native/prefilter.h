@@ -14,10 +14,11 @@
 
 /* What each step costs, in rough processor cycles. These steer adaptation, and never a result. */
 enum {
-    LW_COST_OF_HIT = 12,
+    LW_POSITIONS_IN_A_CYCLE = 16, /* of a window, at one byte of text */
+    LW_COST_OF_HIT = 20,
     LW_COST_OF_LOOKUP = 40,
-    LW_COST_OF_COMPARING = 15,
-    LW_COST_OF_OCCURRENCE = 60,
+    LW_COST_OF_COMPARING = 10,
+    LW_COST_OF_OCCURRENCE = 120,
     LW_COST_OF_VISIT = 20,
     LW_COST_OF_SEARCH = 80,
     LW_COST_OF_STEP = 6,
@@ -77,13 +78,18 @@ typedef struct {
 
 enum { LW_STRETCH = sizeof(lw_lanes) };
 
-/* A bit of `mask` is set where all the bytes that a symbol allows agree, and `value` says how. */
+/* Sixteen symbols. A bit of `mask` is set where all the bytes that a symbol allows agree, and `value` says how. */
 typedef struct {
-    uint8_t *values, *masks;
-} lw_masked_symbols;
+    lw_lanes value, mask;
+} lw_stretch;
 
-/* A literal's index, then in the low byte how far the literal starts before a hit. */
-typedef uint32_t lw_entry;
+/* Where a literal's first and last stretches would lie, counted from a hit. */
+typedef struct {
+    uint32_t literal;
+    int16_t first, last;
+} lw_entry;
+
+#define LW_ENTRIES_AT_ONCE 8 /* a table of entries has this many to spare at its end */
 
 /* A slot of the sieve, whose entries run up to the next slot's first. */
 typedef struct {
@@ -93,6 +99,7 @@ typedef struct {
 typedef struct {
     int stride; /* 8 or 4, with 5-byte grams; 2, with 4-byte grams; or 0 if there are none */
     lw_bloom bloom;
+    float hit_rate;       /* for each byte of the sample */
     lw_sieve_slot *sieve; /* a second Bloom filter, over each gram and the bytes on one side of it */
     int sieve_shift;      /* from a hash to its slot */
     lw_entry *entries;
@@ -124,7 +131,8 @@ typedef struct {
     size_t branch_count, literal_count, unfiltered_count;
     int unicode_case;
     /* Made by lw_filter_build. */
-    lw_masked_symbols symbols;
+    lw_stretch *stretches; /* for all the symbols */
+    lw_stretch *ends;      /* each literal's first and last, in one line of the cache */
     lw_grams grams;
     lw_window_pass *passes;
     size_t pass_count;

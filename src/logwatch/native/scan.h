@@ -26,7 +26,6 @@ typedef struct {
     lw_effort effort;
     int out_of_memory;
     lw_keys occurrences; /* of literals, yet to be followed up */
-    lw_keys put_off;     /* long lines, each with a branch */
     lw_keys reports;     /* lines, each with twice a pattern's index, plus 1 if RE2 must confirm it */
     /* These keep many occurrences on one line linear. */
     lw_span line;       /* the one last looked up, less its terminator */
@@ -42,7 +41,7 @@ typedef struct {
     int unsure;
 } lw_search;
 
-#define LW_LONG_LINE 2048
+#define LW_LONG_STRETCH 1024
 
 /* Threads may lose each other's additions, which only blurs a statistic. */
 LW_INLINE int64_t lw_tally(int64_t *total, int64_t amount) {
@@ -94,8 +93,8 @@ LW_INLINE void lw_end_block(const lw_search *q, size_t state) {
 /* Follows up the occurrences before `end`, to which no more may be added afterwards. */
 void lw_follow_occurrences(lw_scan *s, size_t end);
 
-/* Reads the long lines that were put off. */
-void lw_sweep_long_lines(lw_scan *s);
+/* Steps from `*at` towards `to`, with no line break between, and returns the state. It stops soon after a match. */
+size_t lw_sweep_within_line(const lw_search *q, size_t state, size_t *at, size_t to);
 
 /* Reports every match of a branch that has no literal. */
 void lw_sweep_block(lw_scan *s, uint32_t branch);

@@ -1,7 +1,10 @@
-/* Follows up literals in the order of the text. Each takes a branch through one part, and the text between is skipped. */
+/* Follows up literals in the order of the text. Each takes a branch through one part, skipping what lies between. */
+#include <limits.h>
 #include <stdlib.h>
 
 #include "scan.h"
+
+#define LONGEST_FOLLOW 16384
 
 void lw_report(lw_scan *s, size_t at, uint32_t pattern, int certain) {
     const lw_span line = lw_line_at(s, at);
@@ -38,35 +41,37 @@ void lw_leave_to_re2(lw_scan *s, uint32_t index, lw_span line) {
 
 static void leave_line(lw_cursor *cursor, lw_span line) { cursor->at = line.to + 1, cursor->part = 0; }
 
-static void put_off(lw_scan *s, uint32_t branch, lw_span line) {
-    lw_keys_add(&s->put_off, line.from, branch);
-    leave_line(&s->cursors[branch], line);
-}
-
 static void await_part(lw_scan *s, lw_cursor *cursor, int part, size_t at) {
     if (part && !cursor->part) cursor->line_end = lw_line_at(s, at).to;
     cursor->part = (uint8_t)part, cursor->at = at;
 }
 
-/* Runs the branch's automaton from `origin` up to `to`, and on until it rests. Only its first part spans lines. */
+static size_t line_end_within(lw_scan *s, size_t at, size_t most) {
+    const size_t end = lw_line_at(s, at).to;
+    return end - at < most ? end : at + most;
+}
+
+/* Runs the branch's automaton from `origin` up to `to`, and on until it rests. Only a short stretch may span lines. */
 static void follow(lw_scan *s, uint32_t branch, size_t origin, size_t to) {
     lw_cursor *cursor = &s->cursors[branch];
     const lw_automaton *automaton = cursor->automaton;
     const lw_search q = {s, automaton, branch, origin, cursor->unsure};
-    const size_t limit = to + LW_LONG_LINE < s->size ? to + LW_LONG_LINE : s->size;
-    size_t state = lw_state(automaton, lw_resting(cursor->part, origin ? lw_kind_of(s->text[origin - 1]) : LW_AT_START));
-    size_t at = to;
-    state = lw_advance(&q, state, origin, to);
-    while (state >= automaton->first_busy && at < limit) state = lw_step(automaton, state, s->text[at++]);
-    lw_charge(s, branch, LW_COST_OF_SEARCH + LW_COST_OF_STEP * (at - origin));
+    const int before = origin ? lw_kind_of(s->text[origin - 1]) : LW_AT_START;
+    size_t state = lw_state(automaton, lw_resting(cursor->part, before)), at = origin, steps = 0;
+    if (to - at > LW_LONG_STRETCH) state = lw_sweep_within_line(&q, state, &at, to - 1);
+    if (state != LW_MATCHED) steps = to - at, state = lw_advance(&q, state, at, to), at = to;
+    while (state >= automaton->first_busy && at < s->size) {
+        state = lw_step(automaton, state, s->text[at++]);
+        if (++steps % LW_LONG_STRETCH == 0 && state >= automaton->first_busy)
+            state = lw_sweep_within_line(&q, state, &at, line_end_within(s, at, 8 * steps));
+    }
+    lw_charge(s, branch, LW_COST_OF_SEARCH + LW_COST_OF_STEP * steps);
     if (state == LW_MATCHED) lw_report_match(&q, at - 1);
     if (state == LW_MATCHED || state == lw_state(automaton, LW_SKIPPING)) {
         leave_line(cursor, s->line);
     } else if (at == s->size) {
         lw_end_block(&q, state);
         leave_line(cursor, (lw_span){at, at});
-    } else if (state >= automaton->first_busy) {
-        put_off(s, branch, lw_line_at(s, at));
     } else {
         const int part = lw_awaited_part(automaton, state);
         if (part > cursor->part) cursor->unsure = !is_sure(&q, at);
@@ -74,13 +79,12 @@ static void follow(lw_scan *s, uint32_t branch, size_t origin, size_t to) {
     }
 }
 
-/* For a stretch of a line in which no literal says where to look. */
-static void follow_from_cursor(lw_scan *s, uint32_t branch, lw_span line, size_t to) {
-    const size_t at = s->cursors[branch].at, origin = at > line.from ? at : line.from;
-    if (to - origin > LW_LONG_LINE)
-        put_off(s, branch, line);
-    else
-        follow(s, branch, origin, to);
+/* For the parts in which no literal says where to look. It stops early if the branch comes to `part`. */
+static void catch_up(lw_scan *s, uint32_t branch, lw_span line, size_t to, int part) {
+    lw_cursor *cursor = &s->cursors[branch];
+    if (cursor->at < line.from) cursor->at = line.from;
+    while (cursor->at < to && cursor->part < part)
+        follow(s, branch, cursor->at, to - cursor->at > LONGEST_FOLLOW ? cursor->at + LONGEST_FOLLOW : to);
 }
 
 /* Where a match of the awaited part can start at the earliest, if it holds the literal at `place` or a later one. */
@@ -101,12 +105,10 @@ static void follow_literal(lw_scan *s, const lw_user *user, size_t place) {
         const lw_span line = lw_line_at(s, place);
         follow(s, user->branch, line.from, line.from + 1);
         if (!cursor->part) leave_line(cursor, line);
-        if (place < cursor->at || cursor->part > user->part) return;
     }
-    if (cursor->part == user->part)
+    if (cursor->part < user->part) catch_up(s, user->branch, lw_line_at(s, place), place + 1, user->part);
+    if (cursor->part == user->part && cursor->at <= place)
         follow(s, user->branch, earliest_start(s, cursor, user, place), place + 1);
-    else
-        follow_from_cursor(s, user->branch, lw_line_at(s, place), place + 1);
 }
 
 /* The line has shown every literal that the branch looks for. */
@@ -118,7 +120,7 @@ static void finish_line(lw_scan *s, const lw_user *user, lw_span line) {
     else if (complete)
         lw_report(s, line.from, s->filter->branches[user->branch].pattern, !cursor->unsure);
     else
-        follow_from_cursor(s, user->branch, line, line.to < s->size ? line.to + 1 : line.to);
+        catch_up(s, user->branch, line, line.to < s->size ? line.to + 1 : line.to, INT_MAX);
     leave_line(cursor, line);
 }
 
@@ -132,7 +134,7 @@ static lw_cursor *cursor_of(lw_scan *s, uint32_t branch) {
 /* `place` is the literal's first byte that belongs to the match. */
 static void visit(lw_scan *s, const lw_user *user, size_t place, size_t literal_end) {
     lw_cursor *cursor = cursor_of(s, user->branch);
-    lw_charge(s, user->branch, LW_COST_OF_VISIT);
+    lw_tally(&s->filter->branches[user->branch].cost, LW_COST_OF_OCCURRENCE); /* as if no other shared the literal */
     if (cursor->part && place > cursor->line_end) cursor->part = 0, cursor->at = cursor->line_end + 1;
     if (place < cursor->at || cursor->part < user->first_part || cursor->part > user->part) return;
     if (!cursor->part) cursor->automaton = lw_automaton_of(s, user->branch), cursor->unsure = 0;
@@ -164,8 +166,9 @@ void lw_follow_occurrences(lw_scan *s, size_t end) {
         const lw_literal *literal = &s->filter->literals[lw_index_of(keys->items[done])];
         const lw_user *users = s->filter->users + literal->first_user;
         const size_t place = lw_place_of(keys->items[done]);
-        lw_charge(s, users->branch, LW_COST_OF_OCCURRENCE);
-        for (uint32_t i = 0; i < literal->user_count; i++) visit(s, &users[i], place, place - literal->lead + literal->length);
+        s->effort.cost += LW_COST_OF_OCCURRENCE + LW_COST_OF_VISIT * literal->user_count;
+        for (uint32_t i = 0; i < literal->user_count; i++)
+            visit(s, &users[i], place, place - literal->lead + literal->length);
     }
     keys->count -= done;
     memmove(keys->items, keys->items + done, keys->count * sizeof *keys->items);

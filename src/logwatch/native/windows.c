@@ -6,7 +6,9 @@
 
 #define LITERALS_PER_PASS 32
 #define MOST_PASSES 8
-#define COST_OF_POSITION 0.035f /* in cycles for each byte of text */
+#define LETTERS_BOOST                                                                                                  \
+    2 /* for each position, since text holds a literal's letters together more often than by chance                    \
+       */
 
 /* The chance that a bucket allows a byte, at each position. */
 typedef struct {
@@ -31,7 +33,7 @@ static bucket_load with_window(const lw_build *build, const lw_window_table *tab
                                const lw_window *window) {
     const lw_literal *literal = &build->literals[window->literal];
     for (int i = 0; i < table->width; i++) {
-        LW_EACH_MEMBER(byte, &lw_symbol_at(build, literal, i - window->to_start)->members) {
+        LW_EACH_MEMBER (byte, &lw_symbol_at(build, literal, i - window->to_start)->members) {
             if (!(table->by_byte[byte] & bucket_bit(i, bucket))) load.chances[i] += build->byte_chances[byte];
         }
     }
@@ -57,7 +59,7 @@ static int place_window(const lw_build *build, lw_window_table *table, bucket_lo
     }
     loads[best] = with_window(build, table, loads[best], best, window);
     for (int i = 0; i < table->width; i++) {
-        LW_EACH_MEMBER(byte, &lw_symbol_at(build, &build->literals[window->literal], i - window->to_start)->members) {
+        LW_EACH_MEMBER (byte, &lw_symbol_at(build, &build->literals[window->literal], i - window->to_start)->members) {
             table->by_byte[byte] |= bucket_bit(i, best);
             table->by_seven_bits[i][byte & 127] |= (uint8_t)(1 << best);
             table->by_low_nibble[i][byte & 15] |= (uint8_t)(1 << best);
@@ -73,39 +75,47 @@ static void choose_spots(const lw_build *build, lw_window *window) {
     for (int spot = 0; spot < LW_SPOT_CHECKS; spot++) {
         int at = (literal->length - 1) * spot / (LW_SPOT_CHECKS - 1);
         window->to_spots[spot] = (int16_t)(window->to_start + at);
-        LW_EACH_MEMBER(byte, &lw_symbol_at(build, literal, at)->members) window->allowed[byte] |= (uint8_t)(1 << spot);
+        LW_EACH_MEMBER (byte, &lw_symbol_at(build, literal, at)->members) window->allowed[byte] |= (uint8_t)(1 << spot);
     }
 }
 
-/* `windows` name the pass's literals. Each is given its place and its bucket. */
-static void fill_pass(lw_window_pass *pass, const lw_build *build, lw_window *windows, size_t count, int width) {
+/* `windows` name the pass's literals, and each is given its place and its bucket. Returns a guess at what the hits
+   will cost for each byte of text. */
+static float fill_pass(lw_window_pass *pass, const lw_build *build, lw_window *windows, size_t count, int width) {
     bucket_load loads[LW_BUCKETS] = {{{0}, 0}};
+    float cost = 0;
     pass->table = (lw_window_table){.width = width};
     for (size_t i = 0; i < count; i++) {
         windows[i].to_start = (int16_t)-rarest_window(build, &build->literals[windows[i].literal], width);
         windows[i].bucket = (uint8_t)place_window(build, &pass->table, loads, &windows[i]);
     }
     pass->starts[LW_BUCKETS] = (uint32_t)count;
-    for (uint32_t bucket = 0, end = 0; bucket < LW_BUCKETS; bucket++) pass->starts[bucket] = end += loads[bucket].size;
+    for (uint32_t bucket = 0, end = 0; bucket < LW_BUCKETS; bucket++) {
+        pass->starts[bucket] = end += loads[bucket].size;
+        cost += cost_of(loads[bucket], width);
+    }
     for (size_t i = count; i--;) pass->windows[--pass->starts[windows[i].bucket]] = windows[i];
+    for (int i = 0; i < width; i++) cost *= LETTERS_BOOST;
+    return cost;
 }
 
-static float cost_on_sample(const lw_kernel *kernel, const lw_window_table *table, const lw_sample *sample) {
+static float cost_on_sample(const lw_build *build, const lw_window_table *table) {
+    const lw_sample *sample = build->recipe->sample;
     uint16_t hits[LW_CHUNK + LW_MARGIN];
     size_t count = 0, at = 0;
     for (; at + LW_CHUNK <= sample->size; at += LW_CHUNK)
-        count += kernel->match_windows(table, sample->text + at, LW_CHUNK, hits);
-    return COST_OF_POSITION * (float)table->width + (float)(count * 2 * LW_COST_OF_LOOKUP) / (float)at;
+        count += build->kernel->match_windows(table, sample->text + at, LW_CHUNK, hits);
+    return (float)(count * (LW_COST_OF_HIT + 2 * LW_COST_OF_LOOKUP)) / (float)at;
 }
 
-/* Narrower windows are quicker to match but hit more often. Only a sample can tell which matters more. */
-static int best_width(const lw_filter *filter, lw_window_pass *pass, const lw_build *build, lw_window *windows, size_t count) {
-    int best = LW_WIDEST_WINDOW;
+/* Narrower windows are quicker to match but hit more often. */
+static int best_width(lw_window_pass *pass, const lw_build *build, lw_window *windows, size_t count) {
+    int best = 0;
     float least = INFINITY;
-    if (build->recipe->sample->size < LW_CHUNK) return best;
     for (int width = LW_NARROWEST_WINDOW; width <= LW_WIDEST_WINDOW; width++) {
-        fill_pass(pass, build, windows, count, width);
-        float cost = cost_on_sample(filter->kernel, &pass->table, build->recipe->sample);
+        const float guess = fill_pass(pass, build, windows, count, width);
+        const float cost = (float)width / LW_POSITIONS_IN_A_CYCLE +
+                           (build->recipe->sample->size < LW_CHUNK ? guess : cost_on_sample(build, &pass->table));
         if (cost < least) best = width, least = cost;
     }
     return best;
@@ -120,7 +130,7 @@ static int fill_passes(lw_filter *filter, const lw_build *build, lw_window *wind
         lw_window_pass *pass = &filter->passes[i];
         size_t first = count * i / passes, share = count * (i + 1) / passes - first;
         if (!(pass->windows = malloc(share * sizeof *pass->windows))) return -1;
-        fill_pass(pass, build, windows + first, share, best_width(filter, pass, build, windows + first, share));
+        fill_pass(pass, build, windows + first, share, best_width(pass, build, windows + first, share));
         for (size_t k = 0; k < share; k++) choose_spots(build, &pass->windows[k]);
     }
     return 0;
