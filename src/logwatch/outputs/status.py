@@ -41,7 +41,7 @@ def as_text(status: NodeStatus) -> str:
     if incidents:
         parts.append("\n".join(["Open incidents", *(f"  {terminal.summary(each)}" for each in incidents)]))
     if hidden := len(status.runs) + len(status.incidents) - len(runs) - len(incidents):
-        parts.append(f"{hidden:,} more are not shown; --format json has them.")
+        parts.append(f"--format json has {hidden:,} more.")
     return "\n\n".join(parts) + "\n"
 
 
