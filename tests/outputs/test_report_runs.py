@@ -94,6 +94,18 @@ def test_exec_and_scan_add_nothing_to_a_job_that_the_scheduler_reported():
     ).stdout.startswith("No ")
 
 
+def test_an_arrays_task_is_one_job_under_both_of_its_names():
+    labels = {"array_job_id": "4240", "array_task_id": "2"}
+    names = {"workload": "slurm/4240_2", "job_id": "4240_2"}
+    incident = oom(id="s", run_id="scan", first_seen=None, **names)
+    scanned = failed_run(
+        id="scan", outcome_source="log", started_at=None, ended_at=None, incidents=(incident,), **names
+    )
+    for own in (failed_run(labels=labels), oom(labels=labels)):
+        found = figures("-", stdin=lines(scanned, own))
+        assert (found["runs"], found["failures"]) == (1, 1)
+
+
 def test_csv_keeps_its_released_columns_first_and_its_cells_text():
     runs = [job(1, owner="=1+1"), job(2, owner="b", lost_gpu_hours=None)]
     shown = report("-", "--since", "all", "--by", "owner", "--format", "csv", stdin=lines(*runs)).stdout

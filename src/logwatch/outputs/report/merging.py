@@ -14,7 +14,7 @@ def distinct_runs(accounts: Iterable[Sequence[LoggedRun]]) -> list[LoggedRun]:
     runs: list[LoggedRun] = []
     for run in map(_best, accounts):
         if run.outcome != "running":
-            (jobs.setdefault((run.owner, run.workload), []) if run.job_id else runs).append(run)
+            (jobs.setdefault(_job(run), []) if run.job_id else runs).append(run)
     for attempts in jobs.values():
         by_authority: dict[int, list[LoggedRun]] = {}
         for run in attempts:
@@ -29,9 +29,7 @@ def distinct_incidents(logged: Mapping[str, LoggedIncident], runs: Collection[Lo
     """An incident log's own records all count. One from a scan or from inside a run may be theirs under another id."""
 
     def keys(incident: LoggedIncident) -> list[tuple[str | None, ...]]:
-        job: list[tuple[str | None, ...]] = (
-            [(incident.owner, incident.workload, incident.category)] if incident.job_id else []
-        )
+        job: list[tuple[str | None, ...]] = [(*_job(incident), incident.category)] if incident.job_id else []
         return [*job, (incident.run_id, incident.category)] if incident.run_id else job
 
     kept = {id: each for id, each in logged.items() if each.first_seen}
@@ -40,6 +38,13 @@ def distinct_incidents(logged: Mapping[str, LoggedIncident], runs: Collection[Lo
         known = {key for each in kept.values() if each.status == "failed" for key in keys(each)}
         kept = {each.id: each for each in others if each.status != "failed" or known.isdisjoint(keys(each))} | kept
     return list(kept.values())
+
+
+def _job(record: LoggedIncident | LoggedRun) -> tuple[str | None, str]:
+    """Slurm's prolog names an array's task by a job id of its own, while its log and `exec` name it JOB_TASK."""
+    if (labels := record.labels) and labels.array_job_id and labels.array_task_id:
+        return record.owner, f"slurm/{labels.array_job_id}_{labels.array_task_id}"
+    return record.owner, record.workload
 
 
 def _authority(run: LoggedRun) -> int:

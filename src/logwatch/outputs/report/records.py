@@ -11,6 +11,11 @@ _Time = Annotated[datetime, msgspec.Meta(tz=True)]
 _Hours = Annotated[float, msgspec.Meta(ge=0, le=1e30)]
 
 
+class ArrayLabels(msgspec.Struct, frozen=True, gc=False):
+    array_job_id: str | None = None
+    array_task_id: str | None = None
+
+
 class LoggedIncident(msgspec.Struct, frozen=True, gc=False):
     id: str
     revision: int
@@ -27,6 +32,7 @@ class LoggedIncident(msgspec.Struct, frozen=True, gc=False):
     host: str | None = None
     pci: str | None = None
     gpu_uuid: str | None = None
+    labels: ArrayLabels | None = None
 
 
 class LoggedRun(msgspec.Struct, frozen=True, gc=False):
@@ -38,6 +44,7 @@ class LoggedRun(msgspec.Struct, frozen=True, gc=False):
     signal: int | None = None
     job_id: str | None = None
     owner: str | None = None
+    labels: ArrayLabels | None = None
     hosts: tuple[str, ...] | None = None
     started_at: _Time | None = None
     ended_at: _Time | None = None
