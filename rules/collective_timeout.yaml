@@ -80,6 +80,7 @@ rules:
     pattern:
       - 'DeepEP (?:error: (?:CPU recv )?timeout|timeout (?:check failed|for))|are waiting for remainder of ranks for more than|stalled for longer than \d+ seconds\. Will shutdown'
       - 'TimeoutError: RPC call to \w+ timed out|[Ww]atchdog timeout \(self\.watchdog_timeout|RPC ran for more than set timeout|Engine iteration timed out'
+      - '\[missing ranks: \d|This thread has been waiting for .* and may be stuck'
       - '(?:Error|Exception): .*(?i:(?:all_?reduce|all_?gather|collective|nccl)(?: operation)? (?:has )?time(?:d out|out))'
       - 'RuntimeError: Operation timed out!|The (?:broadcast|barrier) operation timed out after|Collective op timed out|Collective has timed out|Find timeout task|RayChannelTimeoutError: |(?:Error|Exception): .*(?i:timed out (?:waiting|while waiting) for (?:all |other )?(?:the )?(?:ranks?|peers?|barrier|collective))'
       - '(?i)(?:nccl|rccl|hccl) (?:watchdog |communication |collective )?timeout (?:detected|occurred|on rank)|watchdog (?:thread )?(?:detected|caught) (?:a )?(?:hang|timeout)|Error: .*barrier.* timed out'

@@ -129,6 +129,35 @@ rules:
       match: ['NCCL WARN NET/OFI Request 0x7f3a10 completed with error. RC: 103. Error: 4126 (Unresponsive receiver)']
       no_match: ['NCCL WARN NET/OFI aws-ofi-nccl initialization failed']
 
+  - id: efa.setup_failed
+    title: The EFA or libfabric network could not be set up
+    priority: 48
+    in_warnings: true
+    pattern:
+      - 'NET/OFI (?:Couldn''t (?:open|allocate|enable|bind)|Unable to (?:open|allocate|enable|bind|create)|Failed to (?:open|create|allocate))'
+      - 'libfabric EFA provider is operating in a condition'
+    unless: ['NCCL INFO|topo']
+    advice: >-
+      Check `fi_info -p efa` inside the container, which needs /dev/infiniband, `ulimit -l unlimited` and enough huge
+      pages. Use the libfabric and aws-ofi-nccl of one EFA installer release, and set FI_EFA_FORK_SAFE=1 if the job
+      forks.
+    examples:
+      match: ['NCCL WARN NET/OFI Couldn''t open CQ. RC: -12, ERROR: Cannot allocate memory']
+      no_match: ['NCCL INFO NET/OFI Selected Provider is efa']
+
+  - id: nvshmem.setup_failed
+    title: NVSHMEM could not connect the ranks
+    priority: 39
+    pattern:
+      - 'connect EPS failed|nvshmem setup connections failed|nvshmem detect topo failed|init failed for (?:remote )?transport: |building transport map failed'
+    unless: ['init failed for transport: IBGDA']
+    advice: >-
+      Check that every adapter can reach its peers, and name the right ones in NVSHMEM_HCA_LIST; on RoCE set
+      NVSHMEM_IB_GID_INDEX. IBGDA also needs nvidia-peermem and the driver's PeerMappingOverride, or GDRCopy.
+    examples:
+      match: ['transport.cpp:400: non-zero status: 7 connect EPS failed']
+      no_match: ['NVSHMEM configuration: IBGDA enabled']
+
   - id: rendezvous.port_in_use
     title: The rendezvous port is taken
     pattern: ['(?:Error|Exception|what\(\)): .*(?:server socket has failed to listen|[Aa]ddress already in use|EADDRINUSE)']
@@ -265,7 +294,7 @@ rules:
       NCCL_IB_HCA) and the locked-memory limit; later in a run, look for a peer that died first.
     examples:
       match:
-        - "create_nccl_ofi_component:459 NCCL WARN NET/OFI Couldn't open CQ. RC: -22, ERROR: Invalid argument"
+        - "ofi_process_cq:459 NCCL WARN NET/OFI Unexpected completion. RC: -22, ERROR: Invalid argument"
         - 'gpu7:311:402 [3] include/socket.h:194 WARN Call to recv failed : Connection reset by peer'
       no_match:
         - 'NCCL WARN NET/OFI Failed to initialize rdma protocol'
@@ -279,7 +308,8 @@ rules:
     action: investigate
     pattern:
       - 'An error occurred in MPI_\w+|Fatal error in P?MPI_\w+|MPI_INIT failed|MPI_ERR_[A-Z]+: |unable to reach each other for|ORTE was unable to reliably start'
-      - 'ORTE does not know how to route|UCX +ERROR .*(?:failed|[Uu]nreachable|no active messages transport)|HorovodInternalError: |nvshmem\w* (?:\w+ )?(?:init|initialization|setup connections) failed'
+      - 'not enough slots available in the system|appears to have been direct launched using "srun"|PMI2_Init failed to inti?ialize'
+      - 'ORTE does not know how to route|UCX +ERROR .*(?:failed|[Uu]nreachable|no active messages transport)|HorovodInternalError: |nvshmem\w* (?:\w+ )?(?:init|initialization) failed'
       - 'unable to complete a TCP connection|mca_btl_tcp_endpoint_\w+\] (?:connect\(\) to \S+ failed|received unexpected)|OFI poll failed|non-zero status: -?\d+ .*(?:failed|error)'
     unless: ['ibv_fork_init']
     advice: >-

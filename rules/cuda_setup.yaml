@@ -30,7 +30,7 @@ rules:
     title: The NVIDIA kernel module and libraries differ in version
     priority: 55
     in_warnings: true
-    pattern: ['(?i)driver/library version mismatch', 'NVRM: API mismatch|NVMLError_LibRmVersionMismatch|kernel version [\d.]+ does not match DSO version']
+    pattern: ['(?i)driver/library version mismatch', 'NVRM: API mismatch|NVMLError_LibRmVersionMismatch|kernel version [\d.]+ does not match DSO version', 'driver interface version [\d.]+ don''t match with driver version']
     advice: The driver was upgraded while the old module stayed loaded. Reboot the node, and exempt the driver from automatic upgrades.
     examples:
       match: ['Failed to initialize NVML: Driver/library version mismatch']

@@ -94,10 +94,11 @@ rules:
     title: A rank died of a fatal signal
     priority: 63
     pattern:
-      - '(?:exitcode *: |return code = |exit code:? |exitcode=|exit status )(?P<signal>-(?:11|4|7|8))\b'
+      - '(?:exitcode *: |return code = |[Ee]xit code:? |exitcode=|exit status |terminated with code )(?P<signal>-(?:11|4|7|8))\b'
       - '(?:terminated with signal |died with <Signals\.|received signal |Signal \d+ \(|by signal \d+: ?)(?P<signal>SIG(?:SEGV|BUS|ILL|FPE))'
       - '(?:exited on signal|EXIT CODE:|terminated by signal|abnormally with signal) (?P<signal>11|4|7|8)\b'
       - '(?:[Ee]xit code:?|exited with code|exit status|EXIT CODE:) 13[2569]\b|tasks? [\d,-]+: Segmentation fault'
+      - '(?:signaled to shutdown with|died from) signal (?P<signal>11|4|7|8)\b'
     in_warnings: true
     advice: *native_crash
     examples:
@@ -129,7 +130,7 @@ rules:
       - 'DataLoader worker \(pid(?:\(s\))? [\d, ]+\) (?:exited unexpectedly|is killed by signal)|BrokenProcessPool: |TerminatedWorkerError: |subprocesses has abruptly died'
       - 'Worker proc \S+ died unexpectedly|Worker \S+ pid \d+ died|EngineDeadError: |EngineCore (?:failed to start|encountered a fatal error)|Engine core initialization failed'
       - '(?:ActorDiedError|RayActorError|WorkerCrashedError): |The actor (?:died unexpectedly|is dead because its worker process)|Worker exit type: SYSTEM_ERROR|A worker died or was killed'
-      - 'Received sigquit from a child process|scheduler is dead|The [Kk]ernel (?:appears to have died|crashed while)|DeadKernelError: |KilledWorker: |runner process has terminated|background workers are no longer alive'
+      - 'Received sigquit from a child process|scheduler is dead|Error: Shard(?:CannotStart|Failed)|The [Kk]ernel (?:appears to have died|crashed while)|DeadKernelError: |KilledWorker: |runner process has terminated|background workers are no longer alive'
     unless: ['died, exit code: (?:-15|0)\b']
     advice: >-
       The cause is in the worker's own output, above this line or in its log file. If it left none, check `dmesg` for the OOM
@@ -139,6 +140,14 @@ rules:
         - 'RuntimeError: DataLoader worker (pid(s) 4121, 4122) exited unexpectedly'
         - 'ray.exceptions.ActorDiedError: The actor died unexpectedly before finishing this task.'
       no_match: ['INFO Killing local vLLM worker processes']
+
+  # Diagnosis raises this when a launcher reports the death of a rank that the others have lost, and that said nothing.
+  - id: launcher.silent_exit
+    title: A rank exited without printing an error
+    priority: 60
+    advice: >-
+      The other ranks only lost their connection to this one. Look for `sys.exit`, `os._exit` or an abort in native code on
+      its path, and read its own log if its output goes elsewhere. Rerun with PYTHONFAULTHANDLER=1 and `torchrun --tee 3`.
 
   - id: torchrun.child_failed
     title: A rank failed, and torchrun stopped the others
@@ -158,6 +167,7 @@ rules:
       - '(?:exits with return code =|terminated with exit code|: Exited with exit code) (?P<exit_code>-?[1-9]\d*)'
       - 'noticed that process rank \d+|detected that one or more processes exited with non-zero|BAD TERMINATION OF ONE OF YOUR|MPI_ABORT was invoked on rank'
       - 'terminated normally, but \d+ process|Job entrypoint command failed with exit code|ProcessExitedException: |Child process with PID \d+ terminated with code'
+      - ': rank \d+ (?:died from signal|exited with code [1-9])|Horovod detected that one or more processes exited|application called MPI_Abort\('
       - ' FAILED \(non-zero exit code or other failure mode\)'
       - 'CalledProcessError: Command .*(?:python[\d.]*|torchrun|deepspeed)'', .*(?:returned non-zero exit status|died with)'
     advice: This is only the launcher's summary. The rank's own error is further up, or in that rank's log file.

@@ -5,7 +5,8 @@ rules:
     title: Uncaught exception
     priority: 10
     pattern:
-      - '(?:^[\s>]*|^\S+: +|[\])|]:? *|\d:? +|(?:ERROR|^E)[ :-]+)(?:[a-z_][\w.]*\.)?(?P<exception>\w*[a-zA-Z]Error|\w*Exception): '
+      - '(?:^[\s>]*|^\S+: +|[\])|]:? *|\d:? +|(?:ERROR|^E)[ :-]+|Uncaught )(?:[A-Za-z_][\w.]*\.)?(?P<exception>\w*[a-zA-Z]Error|\w*Exception): '
+      - '^(?P<exception>\w+(?:[a-zA-Z]Error|Exception))\(["'']'
       - '(?:^|^\S+: |[\])]:? )(?P<exception>AssertionError|NotImplementedError|StopIteration)\s*$'
       - '(?:^|[\])]:? )(?P<exception>(?:torch\._dynamo\.exc|[\w.]+\.exceptions|[\w.]+\.errors)\.[A-Z]\w+|cv2\.error|zlib\.error|pyarrow\.lib\.Arrow\w+|onnxruntime\.capi\.[\w.]+|socket\.(?:gaierror|timeout)|[\w.]*EnforceNotMet):(?: |$)'
     unless: ['\bINFO\b|\[(?:I|info)\]', '\[\d+/\d+\] RuntimeError: No valid triton', 'resource busy: .*\.nfs[\da-f]', '(?:Squared|Absolute|Percentage|Mean|Train|Test|Val\w*[^e]|Val)Error: [\d.]+|(?:Max|Relative|Standard|Reconstruction|Prediction|Rotation|Translation|Avg|Average)Error: \d+\.\d']
@@ -84,7 +85,10 @@ rules:
   - id: python.bad_arguments
     title: The command line is wrong
     priority: 20
-    pattern: ['\.py: error: (?:unrecognized arguments|the following arguments are required|argument -|ambiguous option)', "python[\\d.]*: can't open file '"]
+    pattern:
+      - ': error: (?:unrecognized arguments|the following arguments are required|argument -|ambiguous option)'
+      - "python[\\d.]*: can't open file '"
+      - 'FATAL Flags parsing error: |Error: No such option: |ERROR: Could not consume arg'
     advice: Compare the command with the script's `--help`. Under `torch.distributed.launch` the script must accept `--local-rank`; torchrun sets LOCAL_RANK instead.
     examples:
       match: ['train.py: error: unrecognized arguments: --local-rank=0']
@@ -94,8 +98,65 @@ rules:
     title: A worker raised an exception
     role: symptom
     priority: 22
-    pattern: ['RayTaskError\((?P<exception>\w+)\): |ProcessRaisedException: |Exception: Call to \w+ method failed: ray::|Worker failed with error ''']
+    blame: unknown
+    action: investigate
+    pattern:
+      - 'RayTaskError\((?P<exception>\w+)\): |ProcessRaisedException: |Exception: Call to \w+ method failed: ray::|Worker failed with error '''
+      - 'TrainingFailedError: |DatasetGenerationError: |hydra\.errors\.InstantiationException: |RuntimeError: applying transform <|submitit\.core\.utils\.FailedJobError: |TuneError: \(''Trials did not complete'
+      - 'Set the environment variable HYDRA_FULL_ERROR=1|Exception: WorkerProc initialization failed|CheckpointException ranks:'
     advice: This only passes on a worker's exception, whose own traceback follows or is in the worker's log.
     examples:
       match: ['ray.exceptions.RayTaskError(ValueError): ray::main_task() (pid=4121, ip=10.0.0.7)']
       no_match: ['    except ray.exceptions.RayTaskError as error:']
+
+  - id: hydra.bad_override
+    title: Hydra could not put the configuration together
+    priority: 22
+    pattern:
+      - 'Could not override ''|Could not append to config\. An item|Cannot find primary config ''|^In ''[\w/.-]+'': Could not (?:find|load) ''|Error parsing override ''|Primary config (?:directory|module) .*not found|mismatched input ''.*'' expecting <EOF>|LexerNoViableAltException'
+    advice: >-
+      Write `+key=value` for an entry that the config lacks, and `key=value` for one that it has. Quote a value that
+      holds `=`, brackets or commas, and check `--config-path` and `--config-name`.
+    examples:
+      match: ['Could not override ''optim.decay''.']
+      no_match: ['The flag overrides the config']
+
+  - id: tracker.refused
+    title: The experiment tracker rejected the run
+    priority: 20
+    blame: environment
+    action: fix_environment
+    pattern:
+      - 'wandb: ERROR (?:Error while calling W&B API: (?:permission denied|user is not logged in|entity \S+ not found)|api_key not configured)'
+    advice: >-
+      Log in again with `wandb login --relogin`, and check that the entity and project in `wandb.init` are yours.
+      WANDB_MODE=offline trains without it.
+    examples:
+      match: ['wandb: ERROR Error while calling W&B API: permission denied (<Response [403]>)']
+      no_match: ['wandb: Network error resolved after 0:00:08']
+
+  - id: shell.command_not_found
+    title: The job script names a program that is not there
+    priority: 20
+    blame: environment
+    action: fix_environment
+    pattern:
+      - '(?:python[\d.]*|torchrun|deepspeed|accelerate|mpirun|horovodrun|srun): command not found'
+      - 'python[\d.]*: (?:No module named |Error while finding module specification)|: error while loading shared libraries: |: bad interpreter: '
+    unless: ['nvidia-smi']
+    advice: >-
+      Activate the environment or load the modules inside the job script, since a batch job does not read your shell's
+      start-up files.
+    examples:
+      match: ['job.sh: line 12: torchrun: command not found']
+      no_match: ['job.sh: line 3: module: command not found']
+
+  # Diagnosis raises this when a log ends inside a traceback.
+  - id: python.cut_off
+    title: The log ends in the middle of a traceback
+    priority: 10
+    blame: unknown
+    action: investigate
+    advice: >-
+      The exception's own line is missing, because the process was killed or the log was cut. Start from the last frame
+      shown, and rerun with PYTHONUNBUFFERED=1 and stderr in the same file.

@@ -85,13 +85,30 @@ rules:
     certainty: doubtful
     pattern:
       - 'error: (?:Unable to (?:allocate resources|create step for job|confirm allocation)|Batch job submission failed|Application launch failed|Task launch for \S+ failed|execve\([^)]*\): |pyxis: (?:couldn''t start container|container start failed|failed to import)|Job credential expired)'
-      - 'error: (?:Could not open std(?:out|err|in) file|IO setup failed|TaskProlog failed status=)'
+      - 'error: (?:Could not open std(?:out|err|in) file|IO setup failed|TaskProlog failed status=|spank: required plugin \S+ .*failed|Failed to invoke spank plugin|Invalid generic resource|Job submit/allocate failed|Unable to satisfy cpu bind)'
+      - 'error: task \d+ launch failed: |srun: fatal: |Plugin stack initialization failed|CPU binding outside of job step allocation'
+      - 'OCI runtime create failed: |FATAL: +(?:container creation failed|could not open image|While (?:making|performing))'
     advice: >-
       The rest of the line gives the reason. Check that the request fits the partition, the account's limits and the
       enclosing allocation, and that the program and the folder for its output exist on the node.
     examples:
       match: ['srun: error: Unable to create step for job 8812: More processors requested than permitted']
       no_match: ['srun: job 8812 queued and waiting for resources']
+
+  - id: pod.not_started
+    title: Kubernetes could not start the pod
+    severity: warning
+    action: investigate
+    certainty: doubtful
+    pattern:
+      - 'Pod (?:was rejected: )?Allocate failed due to|Reason: +UnexpectedAdmissionError'
+      - 'nodes are available: .*Insufficient (?:nvidia|amd)\.com/'
+    advice: >-
+      Compare the pod's request with what `kubectl describe node` can allocate. If GPUs are missing or unhealthy there,
+      check `nvidia-smi` and restart the device plugin, then create the pod again.
+    examples:
+      match: ['Warning  FailedScheduling  0/6 nodes are available: 6 Insufficient nvidia.com/gpu.']
+      no_match: ['Allocatable: nvidia.com/gpu: 8']
 
   - id: process.hangup
     title: The job's terminal was closed
@@ -120,6 +137,7 @@ rules:
       no_match: ['Installed a handler for SIGTERM']
 
   - id: python.keyboard_interrupt
+    certainty: doubtful
     title: The job was interrupted from the keyboard
     priority: 31
     in_warnings: false

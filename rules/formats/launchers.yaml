@@ -55,6 +55,66 @@
     - line: 'mpirun noticed that process rank 5 with PID 4712 on node node7 exited on signal 9 (Killed).'
       names: {rank: 5, pid: 4712, host: node7}
 
+- id: mpirun.first_to_exit
+  kind: exit
+  pattern: 'Process name: \['
+  process:
+    - 'Process name: \[\[\d+,\d+\],(?P<rank>\d{1,6})\]'
+    - 'Process name: \[\S+@\d+,(?P<rank>\d{1,6})\]'
+  examples:
+    - line: '  Process name: [[4711,1],5]'
+      names: {rank: 5}
+    - line: '  Process name: [prterun-node7-4711@1,5]'
+      names: {rank: 5}
+
+- id: mpi.aborted
+  kind: exit
+  pattern: 'MPI_ABORT was invoked on rank|application called MPI_Abort\('
+  process:
+    - '(?:invoked on rank|\) - process) (?P<rank>\d{1,6})'
+  examples:
+    - line: 'MPI_ABORT was invoked on rank 5 in communicator MPI_COMM_WORLD'
+      names: {rank: 5}
+
+- id: pals.rank_ended
+  kind: exit
+  pattern: ': rank \d+ (?:died from signal|exited with code [1-9])'
+  process:
+    - '(?P<host>[\w.-]{1,100}): rank (?P<rank>\d{1,6}) (?:died|exited)'
+  examples:
+    - line: 'node7: rank 5 died from signal 11'
+      names: {rank: 5, host: node7}
+
+- id: submitit.task_failed
+  kind: exit
+  pattern: '\) failed during processing with trace'
+  process:
+    - '\(task=(?P<task>\d{1,6})\) failed'
+  examples:
+    - line: 'submitit.core.utils.FailedJobError: Job (task=5) failed during processing with trace:'
+      names: {task: 5}
+
+- id: sglang.scheduler_died
+  kind: exit
+  pattern: ' scheduler is dead'
+  process:
+    - 'Rank (?P<rank>\d{1,6}) scheduler is dead'
+  examples:
+    - line: 'Rank 5 scheduler is dead. Please check if there are relevant logs.'
+      names: {rank: 5}
+
+- id: tgi.shard_ended
+  kind: exit
+  pattern: 'Shard process was signaled to shutdown|Shard \d+ (?:failed to start|crashed)'
+  process:
+    - 'with signal \d+ rank=(?P<rank>\d{1,6})'
+    - 'Shard (?P<rank>\d{1,6}) (?:failed|crashed)'
+  examples:
+    - line: 'ERROR shard-manager: text_generation_launcher: Shard process was signaled to shutdown with signal 9 rank=1'
+      names: {rank: 1}
+    - line: 'ERROR text_generation_launcher: Shard 1 failed to start'
+      names: {rank: 1}
+
 - id: spawn.process_terminated
   kind: exit
   pattern: 'terminated with (?:signal SIG|exit code \d)'

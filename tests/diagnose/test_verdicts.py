@@ -41,7 +41,7 @@ ENDINGS = {
     "a bug": (traceback(BUG), exited(1), ("failed", "process", "python.exception", False)),
     "broken hardware": (traceback(ECC, 1), exited(1), ("failed", "process", "cuda.ecc_uncorrectable", True)),
     "a timeout": (timeout(0), exited(signal=6), ("failed", "process", "nccl.watchdog_timeout", True)),
-    "a cut-off traceback": (traceback(BUG)[:120], exited(signal=9), ("failed", "process", "python.exception", False)),
+    "a cut-off traceback": (traceback(BUG)[:120], exited(signal=9), ("failed", "process", "python.cut_off", False)),
     "a logged error, then exit 1": (OOM + "\n", exited(1), ("failed", "process", "torch.out_of_memory", False)),
     "a caught error, then exit 0": (CAUGHT, exited(0), ("succeeded", "process", None, False)),
     "a printed error, then exit 0": (traceback(OOM), exited(0), ("succeeded", "process", None, False)),

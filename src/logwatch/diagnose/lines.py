@@ -16,9 +16,10 @@ from logwatch.diagnose.runs.milestones import Milestones
 from logwatch.diagnose.runs.reruns import is_from_new_run, launcher_starts_again
 from logwatch.diagnose.store import Store
 from logwatch.model.batch import Batch, Line
+from logwatch.parse.announcements import carries_on
 from logwatch.parse.errors import ErrorLine, read_error
 from logwatch.parse.kernel import is_kernel_style
-from logwatch.parse.levels import IGNORED, WARNING
+from logwatch.parse.levels import IGNORED, WARNING, concerns_one_request
 from logwatch.parse.prefixes import split_prefix
 from logwatch.parse.signals import CHECKPOINT, EXIT, FINISH, KERNEL_INFO, LAUNCH, NCCL_INIT
 from logwatch.rulebook import Rulebook
@@ -36,7 +37,9 @@ class LineReader:
     ) -> None:
         self._store, self._folder, self._kernel, self._patterns = store, folder, kernel, patterns
         rule = rulebook.get("python.exception")
-        self._any_exception = rule if rule and rule.enabled else None
+        self._rulebook, self._any_exception = rulebook, rule if rule and rule.enabled else None
+        rule = rulebook.get("python.cut_off")
+        self._cut_off = rule if rule and rule.enabled and self._any_exception else None
         self._milestones = Milestones(patterns, rulebook.formats)
         self.saw_kernel_text = False
 
@@ -91,7 +94,7 @@ class LineReader:
 
     def read_cut_off(self, run: RunState, log: LogContext) -> None:
         """The log has ended. If that was inside a traceback, report it, though its exception will never be known."""
-        trace, rule = log.tracebacks.unfinished(), self._any_exception
+        trace, rule = log.tracebacks.unfinished(), self._cut_off
         near_end = log.index - log.tracebacks.last_index <= _CUT_OFF_LINES
         log.tracebacks.traces.clear()
         if trace is None or rule is None or trace.level == IGNORED or not near_end:
@@ -100,7 +103,8 @@ class LineReader:
             return
         text = trace.lines[0] if trace.lines else "Traceback (most recent call last):"
         prefix, line = split_prefix(text)[0], Line(text, trace.start, trace.number)
-        level = WARNING if "import" in trace.introduction else trace.level_of("", generic=True)
+        caught = "import" in trace.introduction or carries_on(trace.introduction) or concerns_one_request(text)
+        level = WARNING if caught else trace.level_of("", generic=True)
         self._add_error(run, log, ErrorLine(line, rule, log.origin, prefix, level, trace, prefix.rank), None)
         if run.incident and trace.lines:
             run.incident.root.context = trace.lines
@@ -118,7 +122,7 @@ class LineReader:
                 if rule is None or rule.certainty != "sure":
                     return
             elif trace and rule is None and trace.exception and trace.message_lines == 0:
-                rule = self._any_exception
+                rule = self._any_exception and self._rulebook.refine(self._any_exception, line.text)
             elif trace and trace.message_lines and (EXIT in signals or (rule and rule.category == "scheduler")):
                 trace = None  # A launcher or a scheduler has printed this, so it is not the exception's message.
         if signals and run.incident and launcher_starts_again(run.incident, log, line):

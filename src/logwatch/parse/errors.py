@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from logwatch.model.batch import Line, Origin
 from logwatch.model.process import Process
-from logwatch.parse.levels import FATAL, IGNORED, LOGGED
+from logwatch.parse.levels import FATAL, IGNORED, LOGGED, UNCAUGHT, WARNING, concerns_one_request
 from logwatch.parse.nccl import default_group_rank, nccl_process
 from logwatch.parse.prefixes import NO_PREFIX, Prefix, tagged_rank
 from logwatch.parse.progress import read_progress
@@ -18,7 +18,7 @@ from logwatch.support.regex import Regex
 
 _STATED_RANK = lazy(
     r"(?i)(?:^|: |- |\] )rank ?[:=]? ?(\d{1,6})(?:[:,]| (?:failed|crashed|died|raised|encountered|got|has|hit)\b)"
-    r"|\b(?:on|in) (?:global )?rank[ :=]{1,2}(\d{1,6})\b"
+    r"|\b(?:on|in|at|grad for) (?:global )?rank[ :=]{1,2}(\d{1,6})\b| rank=(\d{1,6})$"
 )
 _GPU_INDEX = lazy(r"\bGPU (\d{1,3})(?:;| has a total)")
 
@@ -57,12 +57,14 @@ def read_error(
         level = FATAL
     elif trace and trace.exception is not None:
         level = trace.level_of(body, rule.role == "generic")
-        if level == IGNORED:
+        if level == IGNORED or body == "SystemExit: 0":
             return None
     elif rule.category == "numerics" and (rule.id != "loss.nan" or body.count("oss") > 1):
         reading = read_progress(body, patterns)
         if reading and reading.loss is not None and math.isfinite(reading.loss):
             return None  # Some other figure on the line is NaN.
+    if rule.role == "generic" and level < UNCAUGHT and concerns_one_request(line.text):
+        level = WARNING
     rank = prefix.rank
     if rank is None:
         rank = trace.rank if trace and trace.rank is not None else origin.rank
@@ -89,9 +91,13 @@ def _stated_rank(error: ErrorLine) -> int | None:
     """The rank in a logger's tag, or else in the message. A symptom's message names peers, so it is not used."""
     text = error.line.text
     rank = tagged_rank(text)
-    if rank is None and error.rule.role != "symptom" and (match := _STATED_RANK.search(text)):
-        return int(match[match.lastindex or 0])
-    return rank
+    return rank_in_message(text) if rank is None and error.rule.role != "symptom" else rank
+
+
+def rank_in_message(text: str) -> int | None:
+    """The rank on which an error's own words say that it happened."""
+    match = _STATED_RANK.search(text)
+    return int(match[match.lastindex or 0]) if match else None
 
 
 def _first(*values: int | None) -> int | None:

@@ -13,6 +13,7 @@ _AGENT = lazy(r"E\d{4} [\d:.]{8,20} (\d{1,20}) \S{1,200}\] failed \(exitcode")
 _SUMMARY_RANK = lazy(r"(?<!\w)rank *: (\d{1,6})(?: \(local_rank: (\d{1,6})\)|\s*$)")
 _SUMMARY_HOST = lazy(r"host +: ([\w.-]{1,200})")
 _SUMMARY_EXIT = lazy(r"(?<!\()exitcode *: -?\d+(?: \(pid: (\d{1,9})\))?")
+_STOPPED = lazy(r"exitcode *: (?:-15|-2|-1|143|0)\b|signal (?:15|2)\b")
 
 
 class ExitReport(Struct, frozen=True):
@@ -48,6 +49,11 @@ def _process(groups: dict[str, str | None]) -> Process:
         return int(digits) if (digits := groups.get(name)) else None
 
     return Process(number("rank"), number("local_rank"), number("task"), groups.get("host"), number("pid"))
+
+
+def was_stopped(text: str) -> bool:
+    """Whether the process in an exit report ended because it was told to."""
+    return bool(_STOPPED.search(text))
 
 
 def torchrun_pid(text: str) -> int | None:

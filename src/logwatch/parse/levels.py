@@ -18,7 +18,20 @@ UNCAUGHT: Final = 4
 FATAL: Final = 5
 """A sure rule, PyTorch's hook for uncaught exceptions, or a launcher's report of a death."""
 
-_CLEAN_UP = lazy(r"Exception ignored|--- Logging error ---|Error in atexit\._run_exitfuncs|Error in sys\.exitfunc")
+FAILED_REQUEST: Final = "Exception in ASGI application"
+"""It stands for the introduction of any traceback that a server has caught in one request."""
+
+_CLEAN_UP = lazy(
+    r"Exception ignored|--- Logging error ---|Error in atexit\._run_exitfuncs|Error in sys\.(?:exitfunc|excepthook)"
+    # The threads in which trackers, progress bars and servers keep house.
+    r"|Exception in thread (?:NetStatThr|ChkStopThr|IntMsgThr|MsgRouterThr|SockSrv\w+|SystemMonitor|QueueFeederThread"
+    r"|\S+ \(_?(?:report_usage_worker|serve_forever|monitor)\))"
+)
+_PROBE = lazy(r"for benchmark choice|Ignoring this choice|WON'T CONVERT|Failed to (?:report|send) (?:usage|telemetry)")
+_REQUEST = lazy(
+    rf"{FAILED_REQUEST}|\bserving(?:_[a-z]{{1,20}})?\.py:\d+\]|Error in preprocessing prompt inputs"
+    r"|Error: This model's maximum context length is"
+)
 _WARNING_TAG = lazy(r"\b(?:WARN(?:ING)?|DEBUG|[Ww]arning)\b|(?:^|:)W\d{4} ")
 _ERROR_TAG = lazy(r"\b(?:ERROR|INFO)\b|(?:^|:)[EI]\d{4} ")
 _LOGGED_ERROR = lazy(r"\bERROR\b")
@@ -34,7 +47,7 @@ def level_from_introduction(introduction: str, header: str) -> int | None:
         return IGNORED
     if "Error executing job with overrides" in introduction:  # Hydra cuts the outer frames off, and exits.
         return UNCAUGHT
-    if _WARNING_TAG.search(header):
+    if _WARNING_TAG.search(header) or _PROBE.search(introduction) or _PROBE.search(header):
         return WARNING
     # `logging.exception` prints a message at the level ERROR, and then the traceback.
     if _ERROR_TAG.search(header) or carries_on(introduction) or _LOGGED_ERROR.search(introduction, 0, 120):
@@ -46,8 +59,15 @@ def level_from_introduction(introduction: str, header: str) -> int | None:
     return None
 
 
+def concerns_one_request(text: str) -> bool:
+    """Whether a server logs this about a request that it has turned down or failed to answer."""
+    return bool(_REQUEST.search(text, 0, 400))
+
+
 def is_only_a_warning(introduction: str, error: str, importing: bool) -> bool:
     """Whether the line before a traceback calls its error harmless. That line may stand there by chance."""
+    if concerns_one_request(introduction):
+        return True
     if not importing:
         return bool(_WARNING_TAG.search(introduction))
     if missing := _MISSING_MODULE.search(error):

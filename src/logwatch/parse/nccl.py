@@ -10,7 +10,7 @@ _PROCESS = lazy(r"(?<![\w.-])([\w.-]{1,64}):(\d{1,8}):\d{1,8} \[(\d{1,3})\] ")
 _INIT = lazy(r" rank (\d{1,6}) nranks (\d{1,6}) cudaDev (\d{1,3}) (?:nvmlDev \d+ )?busId ([0-9a-f]{1,12})\b")
 _WORLD_SIZE = lazy(r"(?i)(?<![\w-])(?<!local )(?<!parallel )world[_ ]size['\"]?(?: ?[:=] ?| is | )(\d{1,6})\b")
 _DEFAULT_GROUP = lazy(r"\[(?:PG (?:ID 0 PG GUID )?0 ?(?:\(default_pg\))? )?Rank (\d{1,6})\]")
-_MISSED_BARRIER = lazy(r"Ranks? (\d{1,6}) failed to pass monitoredBarrier")
+_MISSED_BARRIER = lazy(r"Ranks? (\d{1,6}) failed to pass monitoredBarrier|\[missing ranks: (\d{1,6})\]")
 _ENQUEUED = lazy(r"ast enqueued (?:NCCL )?work: (-?\d{1,18})")
 _GROUP = lazy(r"\[PG (?:ID \d+ PG GUID )?([^\s(\]]{1,64})")
 _TIMED_OUT = lazy(r"at (?:NCCL )?work(?: sequence id)?: (\d{1,18})")
@@ -60,8 +60,13 @@ def read_work(text: str) -> WorkReport | None:
 
 
 def rank_that_missed_barrier(text: str) -> int | None:
-    match = _MISSED_BARRIER.search(text) if "monitoredBarrier" in text else None
-    return int(match[1]) if match else None
+    match = _MISSED_BARRIER.search(text) if "monitoredBarrier" in text or "missing ranks" in text else None
+    return int(match[1] or match[2]) if match else None
+
+
+def blames_peer(text: str) -> bool:
+    """Whether NCCL's result says that the call failed for want of another process."""
+    return "remote process exited" in text or "ncclRemoteError" in text
 
 
 def relays_timeout(text: str) -> bool:

@@ -19,6 +19,7 @@ _HOST = (
 _PIECES = (
     r"\[rank(?P<rank>\d{1,6})\]: ?",
     r"\[(?:default|trainer|worker)(?P<local_rank>\d{1,3})\]:",
+    r"[a-z]\w{0,40}/\d{1,5} \[(?P<torchx_rank>\d{1,3})\]:",
     r"\[(?:[\w.-]{1,80}@)?(?:\d{1,9},)?(?P<mpi_rank>\d{1,6})\](?:\[(?P<mpi_host>[\w.-]{1,64}):\d+\])?<std(?:out|err)>:",
     r" {0,5}(?P<task>\d{1,6}):(?: |$)",
     r"\((?P<actor>[^()]{0,100}pid=\w{1,12}[^()]{0,60})\) ?",
@@ -36,15 +37,18 @@ _ALL_PIECES = lazy(
     rf"(?:(?:{_SYSLOG_STAMP}|{_STAMP})([\w.-]{{1,64}} [\w.@-]{{1,64}}\[\d+\]): |{_STAMP})?"
     rf"((?:{_ANY_PIECE}){{0,6}}+)(?:{_LOGGER})?"
 )
+_GROUP_MARGIN = lazy(r" {2,40}(?:\| ?|\+ (?=Exception Group)|(?=\+-))")
 _GLUED_RANK = lazy(r"\[rank\d{1,6}\]: ?")
-_ACTOR_RANK = lazy(r"(?:\brank=|^Worker_[TP]P(?=\d+(?:_EP\d+)? ))(\d{1,6})")
+_ACTOR_RANK = lazy(r"(?:\brank=|^(?:Vllm)?Worker[_ ](?:PP0_)?[TP]P(?=\d+(?:_EP\d+)? ))(\d{1,6})")
 _ACTOR_ADDRESS = lazy(r"\bip=([\d.]{7,15})")
 _RANK_TAG = lazy(
     r"(?i)(?:[\[(|]|[\])|,-] |\d |^)(?:global[_ ])?(?:rank|process_index|RK)[ :=_-]{0,2}(\d{1,6})(?:/\d{1,6})?"
     r"(?:[\])]|:| ?\|| - |,? [a-z_]{1,20}=)"
-    r"|[\[ ](?-i:(?:DP0 )?(?:PP0 )?TP(\d{1,4})(?: (?:EP\d{1,4}|PP0))*\])|\bWorker_TP(\d{1,4})(?:_EP\d+)?\b"
+    r"|[\[ ](?-i:(?:DP\d{1,4} )?(?:PP0 )?TP(\d{1,4})(?: (?:EP\d{1,4}|PP0))*\])|\bWorker_TP(\d{1,4})(?:_EP\d+)?\b"
 )
-_OTHER_REPLICA = lazy(r"\b[DP]P[1-9]")
+_REPLICA = lazy(r"\bDP(\d{1,4})")
+_LATER_STAGE = lazy(r"\bPP[1-9]")
+"""Past a pipeline's first stage, the place in a tensor-parallel group is not the rank."""
 
 
 class Prefix(Struct, frozen=True, gc=False):
@@ -63,7 +67,7 @@ NO_PREFIX = Prefix()
 
 
 def split_prefix(text: str) -> tuple[Prefix, str]:
-    """Return the prefix and the rest. A logger's mark on each line of a long message is taken off too."""
+    """Return the prefix and the rest. A logger's mark and an exception group's margin are taken off too."""
     match = _ALL_PIECES.match(text)
     assert match is not None
     journal, stack = match.groups("")
@@ -71,6 +75,8 @@ def split_prefix(text: str) -> tuple[Prefix, str]:
     # Output lands at the end of a progress bar, or of another rank's unfinished line.
     if "[rank" in body and (glued := _GLUED_RANK.search(body)) and "[rank" not in stack:
         stack, body = stack + glued[0], body[glued.end() :]
+    if ("|" in body or "+" in body) and (margin := _GROUP_MARGIN.match(body)):
+        body = body[margin.end() :]
     return _read_prefix(journal, stack) if stack or journal else NO_PREFIX, body
 
 
@@ -84,7 +90,7 @@ def _read_prefix(journal: str, stack: str) -> Prefix:
     return Prefix(
         key=journal + stack.strip(),
         rank=_number(rank or (actor_rank[1] if actor_rank else None)),
-        local_rank=_number(found.get("local_rank")),
+        local_rank=_number(found.get("local_rank") or found.get("torchx_rank")),
         task=_number(found.get("task")),
         host=host if host and host != "localhost" else None,
     )
@@ -97,6 +103,9 @@ def _number(digits: str | None) -> int | None:
 def tagged_rank(text: str) -> int | None:
     """The rank in a tag that a logger has put near the start of the line, such as `[RANK 3]` or SGLang's `TP1]`."""
     match = _RANK_TAG.search(text, 0, 160)
-    if match is None or "[PG " in text or (match[1] is None and _OTHER_REPLICA.search(text, 0, 160)):
+    if match is None or "[PG " in text or (match[1] is None and _LATER_STAGE.search(text, 0, 160)):
         return None
-    return int(match[match.lastindex or 0])
+    rank = int(match[match.lastindex or 0])
+    # Where SGLang's replicas share one group of ranks, none has a rank below its replica's number.
+    replica = _REPLICA.search(text, 0, 160) if match[1] is None else None
+    return None if replica and int(replica[1]) > rank else rank

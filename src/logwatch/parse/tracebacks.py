@@ -18,12 +18,16 @@ _MESSAGE_LINES = 8
 _FORGOTTEN_AFTER = 200
 
 _ENTRY_POINTS = ("<module>", "_run_module_as_main")
-_CLEAN_UP_FUNCTIONS = ("__del__", "_run_finalizers", "_exitfunc", "_exit_function")
+_CLEAN_UP_FUNCTIONS = ("__del__", "_run_finalizers", "_exitfunc", "_exit_function", "_python_exit")
+_REQUEST_HANDLERS = ("run_asgi", "process_request_thread", "_handle_request_noblock")
+"""The frames in which Uvicorn and the standard library's servers catch what one request raises."""
 _CHAIN_MARKS = (
     "During handling of the above exception",
     "The above exception was the direct cause",
     "-- Process ",
     "========= Remote Traceback",
+    "+-+---------------- ",  # The members of an exception group
+    "+---------------- ",
 )
 _WRAPPERS = ("RayTaskError", " ray::", "Exception: An exception occurred in a subprocess", "RemoteTraceback")
 _SPAWNED = lazy(r"-- Process (\d{1,6}) terminated with the following error")
@@ -134,6 +138,8 @@ class Tracebacks(Struct):
 
     def _begin(self, line: Line, prefix: str, body: str, previous: str, earlier: Trace | None) -> Trace:
         before, found, _ = line.text.partition("Traceback (most")
+        if body.startswith("Exception Group "):
+            before, body = before.removesuffix("  + Exception Group "), body.removeprefix("Exception Group ")
         if not found:
             return self._add(prefix, Trace(line.index, innermost_first=True))
         if earlier and (earlier.chained or before.endswith("Original ")):
@@ -183,6 +189,8 @@ class Tracebacks(Struct):
             return trace
         if trace is None:
             return None
+        if body == "Call stack:":  # `logging` goes on to show which call it could not format.
+            trace.level = levels.IGNORED
         trace.message_lines += 1
         if trace.message_lines <= _MESSAGE_LINES or trace.chained:
             return trace
@@ -199,10 +207,16 @@ def _continue(trace: Trace) -> Trace:
 
 def _add_frame(trace: Trace, frame: Frame) -> None:
     if trace.frames == 0 and trace.has_header:
-        if frame.function in _CLEAN_UP_FUNCTIONS and not trace.innermost_first:
+        in_logging = frame.function == "emit" and "/logging/" in frame.location
+        if (frame.function in _CLEAN_UP_FUNCTIONS or in_logging) and not trace.innermost_first:
             trace.level = levels.IGNORED
+        elif frame.function in _REQUEST_HANDLERS:
+            trace.level, trace.introduction = levels.LOGGED, levels.FAILED_REQUEST
         elif frame.function in ("_bootstrap", "_bootstrap_inner"):
             trace.in_worker = True
+            # A thread's exception does not end its process, so the steps after it were not flushed by a dying one.
+            if frame.function == "_bootstrap_inner" and trace.level == levels.PRINTED:
+                trace.level = levels.LOGGED
         elif frame.function in _ENTRY_POINTS:
             trace.from_top = True
             if trace.level == levels.PRINTED:

@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from msgspec import Struct
 
 from logwatch.rulebook.formats import LineFormat
+from logwatch.rulebook.hints import Hint
 from logwatch.rulebook.rule import CATEGORIES, Rule, compiled
 from logwatch.rulebook.tables import CodeTable
 
 _SPECIFICITY = {"generic": 0, "symptom": 1, "cause": 2}
 # The daemon quotes failures in its own log, which a glob may take in.
 _OWN_LOG_LINE = re.compile(" logwatch (?:INFO|WARNING|ERROR) ")
+_EXCEPTION_NAME = re.compile(r"(?<![\w.])[\w.]{0,200}(?:Error|Exception)\b")
+_LONGEST_MESSAGE = 2000
 
 
 class Exclusions(Struct, frozen=True, forbid_unknown_fields=True):
@@ -26,6 +29,10 @@ class Exclusions(Struct, frozen=True, forbid_unknown_fields=True):
 
 def _any_of(patterns: Iterable[str]) -> Any:
     return compiled("|".join(f"(?:{pattern})" for pattern in patterns) or r"\z.")
+
+
+def _holds_any(text: str, patterns: Iterable[str]) -> bool:
+    return any(compiled(pattern).contains(text) for pattern in patterns)
 
 
 def _yields(rule: Rule, other: Rule) -> bool:
@@ -46,15 +53,23 @@ class Rulebook:
     """The rules in force. Iterating gives every rule, disabled ones too."""
 
     def __init__(
-        self, rules: Sequence[Rule], tables: Sequence[CodeTable], exclusions: Exclusions, formats: Sequence[LineFormat]
+        self,
+        rules: Sequence[Rule],
+        tables: Sequence[CodeTable],
+        exclusions: Exclusions,
+        formats: Sequence[LineFormat],
+        hints: Sequence[Hint] = (),
     ) -> None:
-        self.formats = formats
+        self.formats, self.hints = formats, hints
         self._rules = {rule.id: rule for rule in rules}
         self._aliases = {alias: rule for rule in rules for alias in rule.aliases}
         self._exclusions = exclusions
         self._fallbacks = {table.otherwise for table in tables}
         # A disabled built-in rule still takes its lines, or a vaguer rule would report them all the same.
         listening = [rule for rule in rules if rule.enabled or rule.screened]
+        self._refinements = sorted((rule for rule in listening if rule.refines), key=lambda rule: -rule.priority)
+        self._refinement_of = lru_cache(maxsize=256)(self._find_refinement)  # Every rank prints the same message.
+        listening = [rule for rule in listening if not rule.refines]
         owned: list[tuple[str, Rule | CodeTable]] = [(pattern, table) for table in tables for pattern in table.pattern]
         owned += [(pattern, rule) for rule in listening if rule.table is None for pattern in rule.pattern]
         self.patterns = tuple(pattern for pattern, _ in owned)
@@ -70,7 +85,7 @@ class Rulebook:
 
     def own_patterns(self, rule: Rule) -> tuple[str, ...]:
         """A table's patterns count as those of its rule for unlisted codes, so that each has one owner."""
-        return rule.pattern if rule.table is None or rule.id in self._fallbacks else ()
+        return rule.pattern if (rule.table is None or rule.id in self._fallbacks) and not rule.refines else ()
 
     def classify(self, text: str, matched: Sequence[int]) -> Rule | None:
         """The most specific rule that nothing excludes; `matched` holds sorted indexes into `patterns`."""
@@ -87,7 +102,7 @@ class Rulebook:
                 rule = row
             if best and not _outranks(rule, best):
                 continue
-            if rule.unless and any(compiled(pattern).contains(text) for pattern in rule.unless):
+            if rule.unless and _holds_any(text, rule.unless):
                 continue
             if rule.screened:
                 if suspect is None:
@@ -95,7 +110,26 @@ class Rulebook:
                 if suspect and self._excluded(rule, self.patterns[index], text):
                     continue
             best = rule
-        return best if best and best.enabled else None
+        return self.refine(best, text) if best and best.enabled else None
+
+    def refine(self, rule: Rule, text: str) -> Rule | None:
+        """The rule that says more of an exception than `rule` does, or else `rule`. None if that one is disabled.
+
+        A C++ exception stays a crash, and a rule that a user has changed keeps all its lines.
+        """
+        if rule.role != "generic" or rule.category == "process_crash" or rule.defined_at:
+            return rule
+        name = _EXCEPTION_NAME.search(text, 0, _LONGEST_MESSAGE)
+        closer = self._refinement_of(text[name.start() if name else 0 :][:_LONGEST_MESSAGE])
+        if closer is None or closer.priority <= rule.priority:
+            return rule
+        return closer if closer.enabled else None
+
+    def _find_refinement(self, message: str) -> Rule | None:
+        for rule in self._refinements:
+            if _holds_any(message, rule.pattern) and not _holds_any(message, rule.unless):
+                return rule
+        return None
 
     def classify_line(self, text: str) -> Rule | None:
         """Tries every pattern in turn: for examples and tests, far too slow for logs."""

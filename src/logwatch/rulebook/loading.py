@@ -54,7 +54,7 @@ def load_rulebook(user_files: Sequence[tuple[str, bytes]] = ()) -> Rulebook:
     overlay = _Overlay(library.rules)
     for name, data in user_files:
         overlay.read(name, data)
-    return Rulebook(list(overlay.rules.values()), library.tables, library.exclusions, library.formats)
+    return Rulebook(list(overlay.rules.values()), library.tables, library.exclusions, library.formats, library.hints)
 
 
 class _Overlay:
@@ -89,6 +89,7 @@ class _Overlay:
         rule = self.rules.get(rule_id) or self._new_rule(rule_id, entry)
         if entry.pattern is not None:
             changes |= {"pattern": self._checked("pattern", entry.pattern), "table": None, "screened": False}
+            changes["refines"] = False
         if entry.unless is not None:
             changes["unless"] = self._checked("unless", entry.unless)
         if entry.advice is not None or rule_id not in self.rules:

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from logwatch.rulebook.book import Exclusions
 from logwatch.rulebook.formats import LineFormat
+from logwatch.rulebook.hints import Hint
 from logwatch.rulebook.rule import Rule
 from logwatch.rulebook.tables import CodeTable, CodeTableSpec
 from logwatch.support.yaml_tree import read_tree
@@ -20,6 +21,7 @@ class _Pack(Struct, forbid_unknown_fields=True):
     rules: tuple[dict[str, Any], ...] = ()
     tables: tuple[CodeTableSpec, ...] = ()
     exclusions: Exclusions | None = None
+    hints: tuple[Hint, ...] = ()
 
 
 class Library(Struct, frozen=True):
@@ -27,17 +29,20 @@ class Library(Struct, frozen=True):
     tables: tuple[CodeTable, ...]
     exclusions: Exclusions
     formats: tuple[LineFormat, ...]
+    hints: tuple[Hint, ...]
 
 
 @cache
 def built_in() -> Library:
     rules: list[Rule] = []
     tables = []
+    hints: list[Hint] = []
     exclusions = Exclusions()
     for name, data in _yaml_files(""):
         pack = msgspec.convert(read_tree(data, name), _Pack, strict=False)
         rules += [msgspec.convert(pack.defaults | entry, Rule, strict=False) for entry in pack.rules]
         exclusions = pack.exclusions or exclusions
+        hints += pack.hints
         for spec in pack.tables:
             table, rows = spec.expand()
             tables.append(table)
@@ -45,7 +50,7 @@ def built_in() -> Library:
     formats: list[LineFormat] = []
     for name, data in _yaml_files("formats"):
         formats += msgspec.convert(read_tree(data, name), list[LineFormat])
-    return Library(tuple(rules), tuple(tables), exclusions, tuple(formats))
+    return Library(tuple(rules), tuple(tables), exclusions, tuple(formats), tuple(hints))
 
 
 def _yaml_files(subfolder: str) -> list[tuple[str, bytes]]:

@@ -58,6 +58,8 @@ class Rule(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     pattern: tuple[str, ...] = ()
     unless: tuple[str, ...] = ()
     in_warnings: bool = False
+    refines: bool = False
+    """Its patterns are tried only on a line already taken for an exception, so the matcher never sees them."""
     aliases: tuple[str, ...] = ()
     enabled: bool = True
     examples: Examples = Examples()

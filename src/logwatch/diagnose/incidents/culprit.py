@@ -5,8 +5,10 @@ from logwatch.diagnose.entities.ranks import Culprit
 from logwatch.diagnose.incidents.root_cause import NAMED_SYMPTOM, strength
 from logwatch.diagnose.store import Store
 from logwatch.model.process import UNKNOWN_PROCESS, Process
+from logwatch.parse.launchers import was_stopped
 from logwatch.parse.levels import WARNING
 
+SILENT_EXIT = "launcher.silent_exit"
 _BETWEEN_RANKS = ("collective_timeout", "comm_error")
 _LOCAL_CALLS = ("nccl.error", "nccl.connect_failed", "mpi.error")
 
@@ -33,6 +35,19 @@ def find_culprit(store: Store, incident: IncidentState) -> Culprit:
     if rank_map:
         process = rank_map.complete(process)
     return Culprit(process.filled_from(Process(host=root.origin.host)), inferred_from)
+
+
+def died_in_silence(incident: IncidentState, exited: Process, text: str) -> bool:
+    """Whether a launcher's line is about the rank that the others have lost, which has printed no error of its own."""
+    root, ranks = incident.root, incident.ranks
+    if exited.rank is None or exited.rank in ranks.reporting or was_stopped(text):
+        return False
+    if root.rule.id == SILENT_EXIT:
+        # torchrun's summary gives its first failure last.
+        return ranks.launchers.first_exit is not None and ranks.launchers.first_exit.is_surely(exited)
+    # An error with no rank on it may well be this rank's own.
+    lost_peer = root.rule.category == "comm_error" and root.rule.role == "symptom"
+    return lost_peer and root.process.rank in ranks.peers.disconnected
 
 
 def _is_victims_report(incident: IncidentState) -> bool:

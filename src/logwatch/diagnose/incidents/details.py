@@ -13,10 +13,10 @@ from logwatch.diagnose.incidents.survival import FEW_LINES
 from logwatch.model.batch import Line
 from logwatch.model.process import Process
 from logwatch.parse.announcements import carries_on
-from logwatch.parse.errors import ErrorLine, process_of
+from logwatch.parse.errors import ErrorLine, process_of, rank_in_message
 from logwatch.parse.launchers import read_exit_report, read_summary_exit
 from logwatch.parse.levels import LOGGED, UNCAUGHT, WARNING
-from logwatch.parse.nccl import default_group_rank, nccl_process, read_work, stated_world_size
+from logwatch.parse.nccl import blames_peer, default_group_rank, nccl_process, read_work, stated_world_size
 from logwatch.parse.prefixes import Prefix, split_prefix
 from logwatch.parse.progress import read_progress
 from logwatch.parse.signals import EXIT, NCCL_WORK, SUMMARY
@@ -55,7 +55,8 @@ def start_from_root(
     incident.last_step = incident.last_step if last_step is None else last_step
     incident.ranks.world_size = incident.ranks.world_size or stated_world_size([*log.opening, *log.recent])
     just_finished = log.finished_at is not None and root.index - log.finished_at <= _SHUTDOWN_LINES
-    if just_finished and (root.rule.role == "symptom" or (error.trace and error.trace.in_worker)):
+    in_background = root.rule.id == "dataloader.killed" or (error.trace and error.trace.in_worker)
+    if just_finished and (root.rule.role == "symptom" or (in_background and error.level < UNCAUGHT)):
         incident.after_error.finished = True
     if root.rule.category in HARDWARE_MAY_CAUSE:
         own = stamp_of_epoch(written) if written else stamp_in(text)
@@ -87,6 +88,10 @@ def add_lesser_error(incident: IncidentState, error: ErrorLine, patterns: Sequen
 
 
 def add_frame(incident: IncidentState, trace: Trace) -> None:
+    root = incident.root
+    if trace.rank is not None and trace.start == root.chain and root.rule.role == "symptom":
+        # `mp.spawn` names the worker below its own exception, and the log may end before the worker's.
+        root.process = root.process.filled_from(Process(trace.rank))
     if trace.innermost_first:
         incident.location = incident.location or trace.location  # faulthandler prints the stack after the signal.
     elif trace.level > WARNING and not incident.is_routine:
@@ -118,7 +123,7 @@ def count_error(incident: IncidentState, error: ErrorLine) -> None:
         add_rank(ranks.reporting, rank)
         if level >= UNCAUGHT and trace and trace.frames:
             add_rank(ranks.crashed, rank)
-        if rule.category == "comm_error" and strength(rule) <= LOST_PEER:
+        if rule.category == "comm_error" and (strength(rule) <= LOST_PEER or blames_peer(line.text)):
             add_rank(ranks.peers.disconnected, rank)
     if level > incident.level:
         incident.level = level
@@ -138,8 +143,8 @@ def count_error(incident: IncidentState, error: ErrorLine) -> None:
 
 def add_reports(
     incident: IncidentState, log: LogContext, line: Line, prefix: Prefix, formats: Sequence[LineFormat]
-) -> None:
-    """Take what launchers and watchdogs say of the ranks."""
+) -> Process | None:
+    """Take what launchers and watchdogs say of the ranks. Return the process that the line reports dead."""
     ranks, launchers, text = incident.ranks, incident.ranks.launchers, line.text
     if NCCL_WORK in line.signals:
         rank = prefix.rank if prefix.rank is not None else default_group_rank(text)
@@ -148,7 +153,7 @@ def add_reports(
     if SUMMARY in line.signals:
         launchers.begin_summary_entry(text, log.recent)
     if EXIT not in line.signals:
-        return
+        return None
     if exited := read_summary_exit(text):
         exited = launchers.end_summary_entry(exited, log.recent)
     elif report := read_exit_report(text, formats):
@@ -162,6 +167,7 @@ def add_reports(
     if launchers.reported and ranks.crashed:
         ranks.crashed_before_exit |= ranks.crashed
         ranks.crashed = set()
+    return exited
 
 
 def extend_message(incident: IncidentState, line: Line, prefix: Prefix) -> None:
@@ -171,3 +177,5 @@ def extend_message(incident: IncidentState, line: Line, prefix: Prefix) -> None:
         return
     if line.text.strip() and not line.signals and len(root.context) <= _MOST_CONTEXT_LINES:
         root.context.append(line.text[:300])
+        if root.chain is not None and root.rule.role == "cause" and not root.process.identified:
+            root.process = root.process.filled_from(Process(rank_in_message(line.text[:300])))

@@ -1,10 +1,11 @@
 """Decides which of two errors is nearer the root of a failure: by role and specificity, then by order."""
 
+from logwatch.diagnose.entities.after_error import UNRELATED_LINES
 from logwatch.diagnose.entities.evidence import Evidence, RuleSummary
 from logwatch.diagnose.entities.incident import IncidentState
 from logwatch.model.incident import urgency
 from logwatch.parse.errors import ErrorLine
-from logwatch.parse.levels import UNCAUGHT, WARNING
+from logwatch.parse.levels import LOGGED, UNCAUGHT, WARNING
 from logwatch.rulebook import Rule
 
 STALL = 0
@@ -22,6 +23,8 @@ ASSERTION = 500
 SITE_RULE = 550
 """A user's rule that states no priority."""
 HARDWARE = 600
+_ANY_EXCEPTION = 10
+"""A generic rule of this priority or less says no more than that something was raised."""
 _NOT_CAUSED_BY_TIMEOUT = ("gpu_hardware", "scheduler", "collective_timeout")
 
 
@@ -53,10 +56,12 @@ def displaces(error: ErrorLine, incident: IncidentState) -> bool:
         return False
     same_file = error.origin.source == root.origin.source
     if same_file and _is_in_chain(error, root):
-        return _wins_in_chain(rule, old)
+        return (_is_passed_on(root.text) and strength(rule) >= strength(old)) or _wins_in_chain(rule, old)
     new_strength, old_strength = strength(rule), strength(old)
     if new_strength == old_strength == HARDWARE and rule.category == old.category:
         return urgency(rule.action) > urgency(old.action)
+    if same_file and _says_more(error, root):
+        return True
     if new_strength <= old_strength:
         return False
     if new_strength >= SITE_RULE:
@@ -69,6 +74,14 @@ def displaces(error: ErrorLine, incident: IncidentState) -> bool:
         return not _follows_from(error, root, launcher_reported)
     # Files come in no order, so this one's error may be from long before, and have been survived.
     return not (error.level < UNCAUGHT <= root.level and old.role != "symptom")
+
+
+def _says_more(error: ErrorLine, root: Evidence) -> bool:
+    """Whether an exception says what went wrong, where a line just before it said only that something had."""
+    vague = root.rule.role == "generic" and root.rule.priority <= _ANY_EXCEPTION and root.level <= LOGGED
+    specific = error.rule.role == "generic" and error.rule.priority > _ANY_EXCEPTION and error.level >= root.level
+    same_process = error.rank is None or root.process.rank in (None, error.rank)
+    return vague and specific and same_process and error.line.index - root.index <= UNRELATED_LINES
 
 
 def is_new_fault(error: ErrorLine, incident: IncidentState) -> bool:
@@ -92,10 +105,17 @@ def _is_in_chain(error: ErrorLine, root: Evidence) -> bool:
     return rule.role != "symptom" and rule.category not in ("process_crash", "scheduler", "python_exception")
 
 
+def _is_passed_on(text: str) -> bool:
+    """PyTorch raises a worker's exception again under its own type, with the real message further down."""
+    return ": Caught " in text and (" in DataLoader worker" in text or " in replica " in text or " in pin mem" in text)
+
+
 def _wins_in_chain(rule: Rule, old: RuleSummary) -> bool:
     """Any specific error beats a generic one, and of generic ones the last is what ended the program."""
     if rule.category == "python_exception":
-        return old.category == "python_exception" and rule.role != "symptom"
+        if old.category != "python_exception" or rule.role == "symptom":
+            return False
+        return old.role == "symptom" or rule.priority > _ANY_EXCEPTION or old.priority <= _ANY_EXCEPTION
     if old.role == "generic" or old.category == "python_exception":
         return strength(rule) > BARE_SUMMARY
     return rule.role != "generic" and (strength(rule), rule.priority) > (strength(old), old.priority)
@@ -107,6 +127,8 @@ def _follows_from(error: ErrorLine, root: Evidence, launcher_reported: bool) -> 
     if old.category == "scheduler":
         if rule.category == "scheduler":
             return False
+        if old.id == "slurm.launch_failed":
+            return False  # Nothing was running, and the reason comes on the lines below.
         if old.role == "cause":
             return rule.category != "host_oom"
         # SIGKILL follows SIGTERM. In torchrun's summary, which shows pids, order means nothing.

@@ -1,0 +1,571 @@
+# These tell one exception from another. They are tried only on a line that a generic rule has taken, or that ends a
+# traceback, so they cost a healthy log nothing. Each sees the line from the exception's name on.
+defaults: {category: python_exception, role: generic, refines: true, blame: environment, action: fix_environment}
+rules:
+  # Packages and their versions
+  - id: package.binary_mismatch
+    title: A compiled package does not fit the others
+    priority: 30
+    pattern:
+      - 'numpy\.dtype size changed|numpy\.ndarray size changed|compiled using NumPy 1\.x|numpy\.(?:_?core\.)\w+ failed to import|_ARRAY_API not found|Numpy is not available|No module named ''numpy\._core|compiled against API version'
+    advice: >-
+      An extension or a pickle was made with another major version of NumPy. Install the matching one, most often with
+      `pip install 'numpy<2'`, or upgrade the package that fails.
+    examples:
+      match: ['ValueError: numpy.dtype size changed, may indicate binary incompatibility']
+      no_match: ['ValueError: size changed during iteration']
+
+  - id: package.system_library
+    title: A system library is missing or too old
+    priority: 27
+    pattern:
+      - 'cannot open shared object file|version [`''](?:GLIBC|GLIBCXX|CXXABI|OPENSSL)_[\d.]+'' not found|undefined symbol|DLL load failed|cannot allocate memory in static TLS|Library not loaded: |Could not load (?:libtorchcodec|this library)|cannot load library'
+    advice: >-
+      Install the library in the job's image or environment, or add its folder to LD_LIBRARY_PATH. If it is there, the
+      package was built against another version: reinstall it in this environment with `--no-cache-dir`.
+    examples:
+      match: ['ImportError: libGL.so.1: cannot open shared object file: No such file or directory']
+      no_match: ['ImportError: cannot import name ''library''']
+
+  - id: package.version_mismatch
+    title: An installed package is not the version that the code needs
+    priority: 26
+    pattern:
+      - 'cannot import name ''|module ''(?:torch|torchvision|torchaudio|numpy|np|scipy|pandas|tensorflow|keras|jax|jaxlib|flax|optax|transformers|diffusers|datasets|accelerate|peft|trl|deepspeed|triton|vllm|ray|gym|gymnasium|PIL|cv2|pyarrow|distutils|collections|pkgutil|inspect|lib|ml_dtypes|sklearn|pytorch_lightning|lightning|huggingface_hub|wandb|bitsandbytes|flash_attn|google\.protobuf)(?:\.[\w.]+)?'' has no attribute'
+      - 'is required for a normal functioning of this module|VersionConflict|ContextualVersionConflict|IncompatibleVersion|Descriptors cannot (?:not )?be created directly|Can''t get attribute ''\w+'' on <module ''(?:numpy|torch|pandas|sklearn|transformers)|was removed in (?:the )?(?:NumPy|JAX|version|v?\d)|is used but incompatible'
+      - '(?i)(?:requires?|needs?|please (?:upgrade|update|install)|only supports?|must be) .{0,60}(?:[<>=]= ?v?\d+\.\d|version (?:of at least |>=? ?)?v?\d+\.\d|at least v?\d+\.\d+\.?\d*\b.*version|latest version|\d\.\d+(?:\.\d+)? or (?:higher|later|newer|above))|upgrade \w+ to at least v\d|(?:incompatible|unsupported|mismatched) (?:\w+ )?version|version mismatch|version \S+ is (?:newer than|incompatible|not (?:supported|compatible))'
+      - 'but Transformers does not recognize this architecture|Model architectures \[.*\] (?:are not supported|failed to be inspected)|`rope_scaling` must be a dictionary with|did not match any variant of untagged enum|is already used by a Transformers config|Tokenizer class \w+ does not exist|Dataset scripts are no longer supported|Invalid pattern: ''\*\*'' can only be|Loading a dataset cached in a LocalFileSystem|is not yet supported (?:with|in) Transformers|Keras 3.* not yet supported'
+    unless: ['circular import|\b(?:CUDA|cuDNN|ROCm|NCCL|[Dd]river|capability)\b']
+    advice: >-
+      Install the versions that the project pins, in a fresh environment; `pip check` lists conflicts. If it pins none,
+      upgrade the package for a new model or feature, and go back to a release of the code's own date for a name that
+      has gone.
+    examples:
+      match: ['ImportError: cannot import name ''cached_download'' from ''huggingface_hub''']
+      no_match: ['AttributeError: module ''settings'' has no attribute ''LR''']
+
+  - id: package.not_installed
+    title: A package that this feature needs is not installed
+    priority: 19
+    pattern:
+      - 'PackageNotFoundError|DistributionNotFound|No package metadata was found|DependencyNotInstalled|MissingDependency|OptionalDependencyNotAvailable|No module named |Couldn''t find appropriate backend|Resource \S+ not found\.|\[E050\] Can''t find model|NamespaceNotFound|NoBackendError'
+      - '(?i)pip3? install |conda install |\bis not installed|to be installed|please install|requires the \S+ (?:library|package)|make sure (?:that )?\S+ is installed|Failed to import \S+ because of'
+    advice: >-
+      Install the package that the message names with `python -m pip install`, using the job's own interpreter, on every
+      node.
+    examples:
+      match: ['RuntimeError: TensorBoardCallback requires tensorboard to be installed.']
+      no_match: ['RuntimeError: the hook was installed twice']
+
+  - id: python.circular_import
+    title: Two modules import each other
+    priority: 28
+    pattern:
+      - 'most likely due to a circular import'
+    advice: >-
+      Check first that no file or folder of yours has the name of an installed package, and rename it if so. If the
+      module is a library, reinstall it; otherwise move one of the imports into the function that needs it.
+    examples:
+      match: ['AttributeError: partially initialized module ''wandb'' has no attribute ''init'' (most likely due to a circular import)']
+      no_match: ['ImportError: cannot import name ''a''']
+
+  # Hubs, trackers and other services
+  - id: hub.access_denied
+    title: The model or data set is gated or private
+    priority: 34
+    pattern:
+      - 'GatedRepoError|gated (?:repo|dataset|model)|Access to (?:model|dataset) \S+ is restricted|LocalTokenNotFoundError|Token is required|Invalid user token|Invalid (?:credentials in Authorization|username or password)'
+    advice: >-
+      Accept the terms or ask for access on the repository's page, with the account that the job uses. Then give the job
+      that account's token: `hf auth login`, or HF_TOKEN on every node.
+    examples:
+      match: ['OSError: You are trying to access a gated repo.']
+      no_match: ['OSError: the gate is closed']
+
+  - id: hub.not_found
+    title: No model or data set has this name or path
+    priority: 32
+    pattern:
+      - 'RepositoryNotFoundError|RevisionNotFoundError|\bEntryNotFoundError|RemoteEntryNotFoundError|DatasetNotFoundError|HFValidationError|Repo id must (?:be in the form|use alphanumeric)|is not a local folder and is not a valid model identifier|does not appear to have a file named|Error no file named |Incorrect path_or_model_id|Can''t load (?:the )?(?:tokenizer|config|configuration|weights|model|feature extractor|image processor|processor) (?:for|of) |Can''t find ''\S+json'' at|Couldn''t find (?:a dataset script|any data file)|Unrecognized model in |Invalid repository ID or local directory|Cannot find any model weights|No such file or directory: .*(?:config|tokenizer)\w*\.json'
+    advice: >-
+      A local path that does not exist is taken for a repository's name, so check it on this node, make it absolute, and
+      see that the folder holds config.json and the weights. For a name on the Hub, check its spelling, and HF_TOKEN if
+      it is private.
+    examples:
+      match: ['OSError: ./out/final does not appear to have a file named config.json.']
+      no_match: ['OSError: the file does not appear to be text']
+
+  - id: hub.unreachable
+    title: The model hub cannot be reached, and the files are not cached
+    priority: 33
+    pattern:
+      - 'LocalEntryNotFoundError|OfflineModeIsEnabled|We couldn''t connect to ''|Couldn''t reach (?:https?:|''\S+'' on the Hub)|outgoing traffic has been disabled|host=\\?''(?:huggingface\.co|cdn-lfs|cas-bridge)'
+    advice: >-
+      Download the files where there is a network (`hf download NAME`), into an HF_HOME that the job shares, and run
+      with HF_HUB_OFFLINE=1. Otherwise set HTTPS_PROXY, or HF_ENDPOINT for a mirror.
+    examples:
+      match: ['OSError: We couldn''t connect to ''https://huggingface.co'' to load this file']
+      no_match: ['OSError: We couldn''t parse the file']
+
+  - id: hub.remote_code
+    title: The model needs its own code to be trusted
+    priority: 25
+    blame: code
+    action: fix_code
+    pattern:
+      - 'trust_remote_code'
+    advice: >-
+      Read the repository's code, and if you trust it pass `trust_remote_code=True` (`--trust-remote-code`). A newer
+      transformers may support the model without it.
+    examples:
+      match: ['ValueError: Please pass the argument `trust_remote_code=True` to allow custom code to be run.']
+      no_match: ['ValueError: bad remote']
+
+  - id: service.rate_limited
+    title: A service refused the job for sending too many requests
+    priority: 35
+    action: retry
+    pattern:
+      - '\b429 Client Error|(?:Error|[Ss]tatus|code):? \(?429\b|Too Many Requests|RateLimitError|(?i:rate.limit(?:ed| exceeded| reached))|\(SlowDown\)|ThrottlingException|insufficient_quota'
+    advice: >-
+      Fetch models and data once, before the job or on one rank, and let the others read the cache (HF_HUB_OFFLINE=1).
+      For an API, log in, send fewer requests at once, and retry with a growing delay.
+    examples:
+      match: ['requests.exceptions.HTTPError: 429 Client Error: Too Many Requests for url: https://hub.test/api']
+      no_match: ['IndexError: index 429 is too large']
+
+  - id: tracker.not_logged_in
+    title: The experiment tracker refused the job
+    priority: 34
+    pattern:
+      - 'api_key not configured|No API key configured|API key must (?:be|have) \d+|wandb\.errors\.\S*(?:Authentication|Usage)Error.*(?i:key|log ?in)|wandb\.\S*Error.*(?i:permission|40[13]\b|not logged in|entity .*not found)|NeptuneMissingApiToken|NeptuneInvalidApiToken|Comet\S* requires an API key|MissingConfigError'
+    advice: >-
+      Give the job a key (WANDB_API_KEY, or `wandb login --relogin`), and check that the entity and project are yours.
+      To train without the tracker, set WANDB_MODE=offline or disabled, or `report_to='none'`.
+    examples:
+      match: ['wandb.errors.UsageError: api_key not configured (no-tty).']
+      no_match: ['KeyError: ''api''']
+
+  - id: tracker.failed
+    title: The experiment tracker failed
+    priority: 31
+    pattern:
+      - 'wandb\.\S*(?:CommError|ServiceStart\w+|MailboxError|MailboxClosedError|HandleAbandonedError|WandbServiceConnectionError|ManagerConnection\w+)|Run initialization has timed out|Error communicating with wandb process|wandb backend process has shutdown|Timed out waiting for wandb service|mlflow\.exceptions\.\w+: API request'
+    advice: >-
+      Set WANDB_MODE=offline and upload later with `wandb sync`, above all on nodes with no route out. If the service is
+      only slow, raise WANDB_INIT_TIMEOUT and WANDB__SERVICE_WAIT, and start it on rank 0 alone.
+    examples:
+      match: ['wandb.errors.CommError: Run initialization has timed out after 90.0 sec.']
+      no_match: ['ValueError: wandb is not a logger']
+
+  - id: service.unauthorized
+    title: A service refused the job's credentials
+    priority: 29
+    pattern:
+      - '\b40[13] (?:Client Error|Forbidden|Unauthorized)|HTTP Error 40[13]|Error code: 40[13]|AuthenticationError|PermissionDeniedError|NoCredentialsError|DefaultCredentialsError|Unable to locate credentials|\((?:AccessDenied|ExpiredToken|InvalidAccessKeyId|SignatureDoesNotMatch|403)\)|api_key client option must be set|(?i:(?:invalid|incorrect|missing) api.key)|Could not find kaggle\.json'
+    advice: >-
+      Check that the job's own environment, on every node, holds a token or key that has not expired and may read this
+      resource.
+    examples:
+      match: ['botocore.exceptions.NoCredentialsError: Unable to locate credentials']
+      no_match: ['IndexError: index 403 is too large']
+
+  - id: service.bad_certificate
+    title: A TLS certificate could not be verified
+    priority: 34
+    pattern:
+      - 'CERTIFICATE_VERIFY_FAILED|SSLCertVerificationError|certificate verify failed'
+    advice: >-
+      Point SSL_CERT_FILE and REQUESTS_CA_BUNDLE at a bundle that holds your proxy's or site's authority, or upgrade
+      `certifi`. Otherwise download the file beforehand.
+    examples:
+      match: ['urllib.error.URLError: <urlopen error [SSL: CERTIFICATE_VERIFY_FAILED] certificate verify failed>']
+      no_match: ['ValueError: no certificate was given']
+
+  - id: service.not_found
+    title: A download or an object does not exist
+    priority: 28
+    pattern:
+      - '\b404 Client Error|HTTP Error 404|Error code: 404|\((?:NoSuchKey|NoSuchBucket|404)\)|FileURLRetrievalError'
+    advice: >-
+      The address is wrong or the file has moved. Upgrade the library that holds the address, or download the file
+      yourself and pass its path.
+    examples:
+      match: ['urllib.error.HTTPError: HTTP Error 404: Not Found']
+      no_match: ['IndexError: index 404 is too large']
+
+  - id: service.unreachable
+    title: A connection to a service failed
+    priority: 16
+    blame: network
+    action: retry
+    pattern:
+      - 'Connection(?:Refused|Reset|Aborted)?Error\b|ConnectError\b|(?:Connect|Read|Write|Pool)Timeout|APITimeoutError|URLError|ProxyError|SSLError|SSLEOFError|MaxRetryError|NameResolutionError|gaierror|socket\.timeout|ChunkedEncodingError|IncompleteRead|RemoteDisconnected|(?:Remote)?ProtocolError|ServerDisconnectedError|Client(?:Connector|Payload|OS)\w*Error|FSTimeoutError|_InactiveRpcError|ContentTooShortError'
+      - '\b5\d\d Server Error|HTTP Error 5\d\d|Error code: 5\d\d|Connection (?:refused|timed out|reset by peer)|Network is unreachable|No route to host|Name or service not known|Temporary failure in name resolution|Max retries exceeded|Read timed out|read operation timed out|CAS service error|error sending request for url|Failed to connect to '
+    advice: >-
+      Check from the job's node that the address resolves and that the service is up; compute nodes often need a proxy
+      or have no route out. Fetch files before the job, and retry calls that may fail in passing.
+    examples:
+      match: ['ConnectionRefusedError: [Errno 111] Connection refused']
+      no_match: ['ValueError: a skip connection needs equal sizes']
+
+  - id: ray.cluster_unavailable
+    title: Ray has no cluster, or not the resources that the job asks for
+    priority: 30
+    pattern:
+      - 'Could not find any running Ray instance|(?:Failed|Unable) to connect to (?:GCS|Ray)|Failed to (?:start|register worker \S+ (?:to|with)) (?:GCS|[Rr]aylet)|current node (?:has not been updated|timed out during startup)|Cannot provide a placement group|(?:required|requested) (?:GPUs|devices) exceeds the total number|Total available GPUs \S+ is less than|ActorUnschedulableError|TaskUnschedulableError|RuntimeEnvSetupError|LocalRayletDiedError|AF_UNIX path (?:length cannot exceed|too long)|Current node has no GPU available'
+    advice: >-
+      Run `ray status`, and compare its free GPUs and CPUs with what the job asks for. After `ray stop --force`, start
+      every node with the same Ray, the right `--num-gpus` and a short `--temp-dir`.
+    examples:
+      match: ['ValueError: Total available GPUs 4.0 is less than total desired GPUs 8']
+      no_match: ['ValueError: the ray misses the box']
+
+  # Files and the operating system
+  - id: file.no_parent_folder
+    title: The folder to write into does not exist
+    priority: 24
+    pattern:
+      - 'Parent directory .* does not exist|Cannot save file into a non-existent directory|File \S+ cannot be opened|open file failed with strerror'
+    advice: >-
+      Create the folder before saving, on every rank that writes: `os.makedirs(folder, exist_ok=True)`. If it exists,
+      check that it is mounted and writable on this node.
+    examples:
+      match: ['RuntimeError: Parent directory runs/a does not exist.']
+      no_match: ['RuntimeError: Parent module has no such child']
+
+  - id: file.already_exists
+    title: A file or folder is in the way
+    priority: 24
+    blame: code
+    action: fix_code
+    pattern:
+      - 'FileExistsError|\[Errno (?:17|39)\]|Directory not empty|already exists and is not empty|(?i:(?:directory|folder|path|file|checkpoint|destination) .{0,200}already exists)'
+    advice: >-
+      If several ranks make, rename or delete the same path, let one do it and have the rest wait at a barrier, or pass
+      `exist_ok=True`. If an earlier run left it, choose a new output folder or allow overwriting.
+    examples:
+      match: ['OSError: [Errno 39] Directory not empty: ''tmp-500'' -> ''checkpoint-500''']
+      no_match: ['ValueError: the adapter already exists']
+
+  - id: file.wrong_path
+    title: A path does not lead to what the job expects
+    priority: 14
+    pattern:
+      - 'IsADirectoryError|NotADirectoryError|NoSuchPathError|No such file or directory|Permission denied|Operation not permitted|File name too long|\[WinError (?:2|3|5|32|123)\]|Can''t find a valid checkpoint|No valid checkpoint found|Failed to find any matching files|Dataset not found|\[Errno 22\] Invalid argument: ''|Error opening ''|can''t open/read file'
+      - '(?i)(?:\b(?:file|path|director(?:y|ies)|dir|folder|checkpoint|dataset|weights)\b|/\w).{0,200}(?:does ?n[o'']t exists?|not exists?\b|not found|is not a (?:valid )?(?:file|dir))|(?:cannot|can''t|could not|couldn''t|unable to) (?:find|locate) .{0,40}\b(?:file|folder|directory|checkpoint)|no (?:such )?(?:checkpoint|file)s? (?:was |were )?found'
+    advice: >-
+      Check the path and its permissions on the node that failed. A relative path counts from the job's working folder,
+      which launchers and Hydra may change.
+    examples:
+      match: ['AssertionError: data/train.csv does not exist']
+      no_match: ['ValueError: the layer does not exist']
+
+  - id: process.limit_reached
+    title: The process may not start more threads or processes
+    priority: 24
+    pattern:
+      - 'can''t start new thread|Resource temporarily unavailable|ThreadPoolBuildError|thread constructor failed|pthread_create|inotify (?:watch|instance) limit|unable to mmap \d+ bytes'
+    advice: >-
+      Use fewer DataLoader workers, and set OMP_NUM_THREADS=1 and TOKENIZERS_PARALLELISM=false. Otherwise raise `ulimit
+      -u`, the container's pids limit or `vm.max_map_count`.
+    examples:
+      match: ['RuntimeError: can''t start new thread']
+      no_match: ['RuntimeError: threads can only be started once']
+
+  - id: process.pipe_closed
+    title: The other end of a pipe has gone
+    priority: 12
+    blame: unknown
+    action: investigate
+    pattern:
+      - 'BrokenPipeError|\[Errno 32\]|^(?:.*\W)?EOFError:?\s*$|Pin memory thread exited unexpectedly'
+    advice: >-
+      A worker, a helper such as the tracker, or the terminal ended first. Look for an earlier error and in `dmesg` for
+      the OOM killer. `num_workers=0` brings a DataLoader's error into the main process.
+    examples:
+      match: ['BrokenPipeError: [Errno 32] Broken pipe']
+      no_match: ['ValueError: the pipeline is broken']
+
+  - id: process.command_failed
+    title: A command that the job ran has failed
+    priority: 12
+    blame: unknown
+    action: investigate
+    pattern:
+      - 'CalledProcessError|TimeoutExpired: Command'
+    advice: >-
+      The command's own message is above, unless the job captured it. Run the same command by hand in the job's
+      environment.
+    examples:
+      match: ['subprocess.CalledProcessError: Command ''[''git'', ''describe'']'' returned non-zero exit status 128.']
+      no_match: ['ValueError: unknown command']
+
+  - id: process.no_terminal
+    title: The job wants a terminal or a display
+    priority: 24
+    pattern:
+      - 'EOF when reading a line|BdbQuit|no display name and no \$DISPLAY|couldn''t connect to display|NoSuchDisplayException|Cannot connect to \"None\"|GLFWError|gladLoadGL error|Inappropriate ioctl for device|(?:Cannot initialize a|Failed to initialize) (?:headless )?(?:EGL|OpenGL|GLFW)'
+    advice: >-
+      Remove any `breakpoint()` or `input()`. Draw without a display: MPLBACKEND=Agg, MUJOCO_GL=egl, or run under
+      `xvfb-run`.
+    examples:
+      match: ['EOFError: EOF when reading a line']
+      no_match: ['ValueError: cannot display a 4-channel picture']
+
+  - id: process.cannot_pickle
+    title: An object cannot be sent to another process
+    priority: 24
+    blame: code
+    action: fix_code
+    pattern:
+      - '(?:[Cc]an''t|[Cc]annot) (?:pickle|get local object)|PicklingError|Could not serialize the (?:argument|function|actor|put value)|An attempt has been made to start a new process|daemonic processes are not allowed|context has already been set'
+    advice: >-
+      Define the function or class at a module's top level, open files and connections inside the worker, and keep
+      start-up code under `if __name__ == '__main__':`. `num_workers=0` avoids it in a DataLoader.
+    examples:
+      match: ['AttributeError: Can''t pickle local object ''main.<locals>.collate''']
+      no_match: ['ValueError: not a pickle']
+
+  # Arguments and configuration
+  - id: config.missing_variable
+    title: An environment variable is not set
+    priority: 24
+    pattern:
+      - 'KeyError: ''(?:(?:LOCAL_|GROUP_|NODE_)?RANK|(?:LOCAL_)?WORLD_SIZE|MASTER_(?:ADDR|PORT)|(?:SLURM|OMPI|CUDA|WANDB|HF|AWS|NCCL|SM)_[A-Z_]+|[A-Z_]+_(?:KEY|TOKEN|HOME|DIR|PATH|ROOT))''|(?i:environment variable .{0,60}(?:not (?:set|found|defined)|must be set|is (?:missing|required))|set the \S+ environment variable)'
+    unless: ['// rendezvous']
+    advice: >-
+      Export it where the job runs; `sbatch`, `ssh` and containers do not pass on every variable. RANK, LOCAL_RANK,
+      WORLD_SIZE and MASTER_ADDR come from the launcher, so start the script with `torchrun`.
+    examples:
+      match: ['KeyError: ''LOCAL_RANK''']
+      no_match: ['KeyError: ''labels''']
+
+  - id: config.invalid
+    title: The configuration has a wrong or missing entry
+    priority: 16
+    blame: code
+    action: fix_code
+    pattern:
+      - 'omegaconf\.errors\.|hydra\.errors\.(?:Config|MissingConfig|Override)|Config(?:Attribute|Key|Composition|uration)(?:Error|Exception)|MissingMandatoryValue|Interpolation\w+Error|is not in struct|Error locating target|yaml\.\w+\.\w+Error|TOMLDecodeError|MisconfigurationException|validation errors? for |absl\.flags\.|Non-existent config key|is not in the \S+(?: \S+)? registry|No object named ''.*'' found in|argparse\.Argument\w*Error|''Namespace'' object has no attribute'
+      - '(?:not used by|specified arguments are not used by) the HfArgumentParser|Some keys are not used by|requires the save and eval strategy to match|you (?:have to|must) pass (?:an? )?`?eval_dataset|evaluation requires an eval_dataset|Please correct the following DeepSpeed config|DeepSpeedConfigError|ZeRORuntimeException|is (?:not compatible|incompatible) with (?:ZeRO|`|DeepSpeed)|are mutually exclusive|is greater than the derived max_model_len'
+    advice: >-
+      The message names the entry. Compare it with the config and the options of the version that is installed. With
+      Hydra, `+key=value` adds an entry and `--cfg job` prints the result.
+    examples:
+      match: ['omegaconf.errors.ConfigAttributeError: Key ''warmup'' is not in struct']
+      no_match: ['ValueError: bad sample']
+
+  - id: config.parallel_sizes
+    title: The batch or model does not divide among the ranks
+    priority: 24
+    blame: code
+    action: fix_code
+    pattern:
+      - 'Check batch related parameters|(?i:(?:world.?size|(?:tensor|pipeline|data|model|expert|context|sequence).(?:model.)?parallel\w*|\btp.size|num\w*.(?:attention.|kv.)?heads|attention heads|batch.size|n_gpus|num_generations).{0,160}(?:divisible|multiple of|evenly divid)|divisible by .{0,60}(?:world.?size|parallel|gpus|devices|\btp))|Error: \d+ is not divisible by \d+|Invalid parallel dims|[Ww]orld.size \(\d+\) is (?:not equal|larger)|Loading a checkpoint for MP=|automatic adjustment of the optimizer''s state partitioning|Mesh should not be bigger than|Number of devices \d+ must (?:be|equal)'
+    advice: >-
+      Make the numbers agree. The parallel sizes must multiply to the number of ranks, heads must divide by the
+      tensor-parallel size, and the global batch is the micro batch times the accumulation steps times the data-parallel
+      size.
+    examples:
+      match: ['ValueError: Total number of attention heads (28) must be divisible by tensor parallel size (8).']
+      no_match: ['ValueError: the width must be divisible by 32']
+
+  - id: distributed.not_initialized
+    title: The process group is missing, or set up wrongly
+    priority: 24
+    blame: code
+    action: fix_code
+    pattern:
+      - 'Default process group (?:has not been|is not) initialized|initialize the default process group twice|(?:parallel|model parallel) group is not initialized|Horovod has not been initialized|''DistributedDataParallel'' object has no attribute|can''t train a model that has been loaded (?:with `device_map|in \S+ (?:or \S+ )?precision on)|DistributedDataParallel is not needed when|jax\.distributed\.initialize\(\) (?:must|should)'
+    advice: >-
+      Start the script with `torchrun`, and call `init_process_group` once before any collective, sampler or
+      SyncBatchNorm. Give each rank the whole model on its own GPU, not `device_map='auto'`, and reach a wrapped model
+      through `.module`.
+    examples:
+      match: ['ValueError: Default process group has not been initialized, please make sure to call init_process_group.']
+      no_match: ['ValueError: the group is empty']
+
+  # Tokenizers, data and checkpoints
+  - id: tokenizer.no_pad_token
+    title: The tokenizer has no padding token
+    priority: 26
+    blame: code
+    action: fix_code
+    pattern:
+      - 'does not have a padding token|no padding token is defined|`?pad_token(?:_id)?`? (?:has to|must) be (?:defined|set)'
+    advice: >-
+      Set `tokenizer.pad_token = tokenizer.eos_token` and `model.config.pad_token_id = tokenizer.pad_token_id`, or add a
+      new token and resize the embeddings.
+    examples:
+      match: ['ValueError: Asking to pad but the tokenizer does not have a padding token.']
+      no_match: ['ValueError: padding must be ''same''']
+
+  - id: tokenizer.bad_input
+    title: The tokenizer cannot take this input
+    priority: 24
+    blame: code
+    action: fix_code
+    pattern:
+      - 'TextEncodeInput must be|TextInputSequence must be|[Tt]ext input must (?:be )?of type|chat_template is not set|Cannot use (?:chat template|apply_chat_template)|jinja2\.exceptions\.|Could not find response key|piece id is out of range|You (?:need|have) to specify either `?(?:text|input_ids|decoder_input_ids)'
+    advice: >-
+      Print the sample that fails: look for None or NaN in place of text, and filter those out. For chat data, set
+      `tokenizer.chat_template` or use the instruction-tuned model's tokenizer, and give the roles in the order that it
+      expects.
+    examples:
+      match: ['TypeError: TextEncodeInput must be Union[TextInputSequence, Tuple[InputSequence, InputSequence]]']
+      no_match: ['TypeError: input must be a list']
+
+  - id: input.too_long
+    title: An input is longer than the model allows
+    priority: 22
+    blame: code
+    action: fix_code
+    pattern:
+      - '(?i)maximum context length|longer than the maximum model length|(?:sequence|prompt|input|seq).?len\w*.{0,60}(?:is (?:larger|longer|greater) than|exceeds?)|prompt .{0,40}is too long|Cannot forward sequence of length'
+    advice: >-
+      Truncate or filter the long inputs, or raise the limit (`max_model_len`, `max_prompt_length`) as far as the model
+      supports.
+    examples:
+      match: ['ValueError: The decoder prompt (length 9000) is longer than the maximum model length of 8192.']
+      no_match: ['ValueError: the list is too long']
+
+  - id: dataset.empty
+    title: The data set is empty
+    priority: 24
+    blame: code
+    action: fix_code
+    pattern:
+      - 'num_samples should be a positive integer|EmptyDatasetError|Found 0 (?:files|images) in|Found no valid file for|Couldn''t find any class folder|With n_samples=0|is out of bounds for size 0|corresponds to no data|No objects to concatenate|need at least one array to|EmptyDataError|(?i:(?:dataset|dataloader|data loader) (?:is empty|has no )|no (?:training |valid )?(?:images|samples|labels|data) (?:were |was )?found)|batch received was empty|No columns in the dataset match'
+    advice: >-
+      Print the data set's length after each step that builds it. The path or file pattern usually matches nothing on
+      this node, or a filter drops everything. If the Trainer drops the columns, set `remove_unused_columns=False`.
+    examples:
+      match: ['ValueError: num_samples should be a positive integer value, but got num_samples=0']
+      no_match: ['ValueError: the name is empty']
+
+  - id: dataset.bad_record
+    title: A data file holds something that cannot be read
+    priority: 16
+    blame: code
+    action: fix_code
+    pattern:
+      - 'JSONDecodeError|Unicode(?:De|En)codeError|UnidentifiedImageError|DecompressionBombError|ParserError: Error tokenizing|pyarrow\.lib\.Arrow|Arrow(?:Invalid|TypeError|NotImplementedError)|CastError|Couldn''t cast|NonMatching\w+Error|ExpectedMore\w+|LibsndfileError|DECORDError|!_?(?:src|ssize|img|image)\.empty\(\)|Failed to (?:decode|load) (?:audio|image|video)|Unknown image file format|Invalid data found when processing input|could not convert string to float'
+    advice: >-
+      Log the name of the file or record that fails (with `num_workers=0`), then repair it, fetch it again or skip it.
+      Open text with `encoding='utf-8'`, keep each column to one type, and clear a cache that a killed job left.
+    examples:
+      match: ['PIL.UnidentifiedImageError: cannot identify image file ''a.jpg''']
+      no_match: ['ValueError: bad sample']
+
+  - id: batch.wrong_contents
+    title: The batch lacks what the model or the collator needs
+    priority: 24
+    blame: code
+    action: fix_code
+    pattern:
+      - 'default_collate: batch must contain|The model did not return a loss|You should supply an encoding or a list of encodings|Column (?:name )?\S+ (?:not in the dataset|doesn''t exist)|Unknown split \"|not found in axis|are in the \[columns\]'
+    advice: >-
+      Print one sample's keys and types, and compare them with what the collator and `forward` take. The loss needs a
+      `labels` column, and a sample may hold no None or custom object without a `collate_fn` for it.
+    examples:
+      match: ['ValueError: The model did not return a loss from the inputs, only the following keys: logits.']
+      no_match: ['ValueError: the loss has no name']
+
+  - id: checkpoint.weights_only
+    title: torch.load refused a checkpoint that holds more than tensors
+    priority: 32
+    blame: code
+    action: fix_code
+    pattern:
+      - 'Weights only load failed|WeightsUnpickler error|was not an allowed global'
+    advice: >-
+      PyTorch 2.6 made `weights_only=True` the default. If you trust the file, pass `weights_only=False`, or set
+      TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD=1 where a library makes the call. Otherwise allow the class with
+      `torch.serialization.add_safe_globals`.
+    examples:
+      match: ['_pickle.UnpicklingError: Weights only load failed. This file can still be loaded']
+      no_match: ['ValueError: weights must be positive']
+
+  - id: checkpoint.wrong_layout
+    title: The checkpoint is not laid out as the code expects
+    priority: 22
+    blame: code
+    action: fix_code
+    pattern:
+      - 'KeyError: ''(?:state_dict|model_state_dict|optimizer_state_dict|optimizer_states|pytorch-lightning_version|param_groups|[\w.]+\.(?:weight|bias|qweight))''|Can''t get attribute ''\w+'' on <module|There is no module or parameter named|were not initialized from checkpoint|Some tensors share memory|contained shared tensors|Expected state_dict to be dict-like|unsupported pickle protocol'
+    advice: >-
+      Print the checkpoint's keys, and load it with the code and library versions that saved it. Save a state dict
+      rather than the model; for tied weights use `safe_serialization=False`.
+    examples:
+      match: ['KeyError: ''state_dict''']
+      no_match: ['KeyError: ''state''']
+
+  - id: model.cannot_be_tuned
+    title: The model is not set up for this kind of training
+    priority: 24
+    blame: code
+    action: fix_code
+    pattern:
+      - 'Target modules? .* (?:not found in the base model|is not supported)|Please specify `target_modules`|cannot perform fine-tuning on purely quantized|is not supported for `?[48]-bit|optimizer got an empty parameter list|does not support (?:gradient checkpointing|Flash Attention|an attention implementation)|Unrecognized configuration class'
+    advice: >-
+      Print `model.named_modules()` and the parameters that require a gradient. Name adapter targets that exist, attach
+      an adapter to a quantised model, and turn off any feature that this architecture lacks.
+    examples:
+      match: ['ValueError: Target modules {''q_proj''} not found in the base model.']
+      no_match: ['ValueError: no target was given']
+
+  # Compilers and accelerators
+  - id: compile.no_toolchain
+    title: Compiling a kernel needs tools that are missing
+    priority: 26
+    pattern:
+      - 'InvalidCxxCompiler|No working C\+\+ compiler|CppCompileError|Cannot find a working triton|TritonMissing|Compiler: cl is not found|CalledProcessError: Command ''\[.{0,60}(?:gcc|g\+\+|/cc|c\+\+|clang|ninja|nvcc|cmake|make|ldconfig)\d*''|No such file or directory: ''(?:ninja|gcc|g\+\+|cc|c\+\+|cmake)'''
+    advice: >-
+      Read the compiler's first error above. Install gcc, g++, ninja and Python's headers (`build-essential`,
+      `python3-dev`) in the job's image, and check that `libcuda.so` can be linked. TORCHDYNAMO_DISABLE=1 runs without
+      compiling.
+    examples:
+      match: ['subprocess.CalledProcessError: Command ''[''/usr/bin/gcc'', ''main.c'']'' returned non-zero exit status 1.']
+      no_match: ['ValueError: compile() takes a string']
+
+  - id: compile.failed
+    title: The model could not be compiled
+    priority: 13
+    blame: code
+    action: fix_code
+    pattern:
+      - 'torch\._dynamo\.exc\.|torch\._inductor\.exc\.|BackendCompilerFailed|InductorError|LoweringException|triton\.compiler\.errors\.|CompilationError|PassManager::run failed|GuardOnDataDependentSymNode|ConstraintViolationError|(?:Recompile|CacheSize)Limit|torch\.jit\.frontend\.|torch\.onnx\.errors\.|Mosaic failed to compile|Compilation failure: '
+    advice: >-
+      Run once with TORCHDYNAMO_DISABLE=1: an error that stays is the model's own. Otherwise upgrade PyTorch with the
+      Triton that it pins, clear the compiler's cache, or leave that function out with `torch.compiler.disable`.
+    examples:
+      match: ['torch._dynamo.exc.Unsupported: call_function on a generator']
+      no_match: ['ValueError: compile() takes a string']
+
+  - id: tpu.unavailable
+    title: The TPU could not be opened
+    priority: 30
+    category: cuda_setup
+    pattern:
+      - 'Unable to initialize backend ''tpu''|TPU initialization failed|TPU is already in use|libtpu\.so (?:is )?already in use|Failed to (?:get global TPU topology|establish SliceBuilder)|No TPU devices'
+    advice: >-
+      One process at a time may hold a TPU: end the one that `sudo lsof /dev/accel* /dev/vfio/*` shows, and remove
+      /tmp/libtpu_lockfile. Start the job on every host of the slice, with a libtpu that matches JAX.
+    examples:
+      match: ['RuntimeError: Unable to initialize backend ''tpu'': ABORTED: The TPU is already in use']
+      no_match: ['ValueError: TPU is not a dtype']
+
+  - id: python.syntax_error
+    title: A source file cannot be parsed
+    priority: 22
+    blame: code
+    action: fix_code
+    pattern:
+      - '^(?:Syntax|Indentation|Tab)Error: |unsupported operand type\(s\) for \|: ''(?:type|types\.GenericAlias|_GenericAlias)''|''type'' object is not subscriptable'
+    advice: >-
+      If the line is yours, correct it; `python -m py_compile` checks a file before it is queued. If it is in a library,
+      the job's Python is older than the library needs.
+    examples:
+      match: ['IndentationError: unexpected indent']
+      no_match: ['ValueError: bad syntax in the prompt']

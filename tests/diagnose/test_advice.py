@@ -1,0 +1,71 @@
+"""Exceptions get the rule and blame of their cause, and advice with their own names in it."""
+
+import pytest
+
+from logwatch.diagnose.incidents.advice import fill
+from logwatch.rulebook import load_rulebook
+from tests.diagnose.logs import traceback
+from tests.diagnose.rig import Rig, failure
+
+BOOK = load_rulebook()
+GATED = "OSError: You are trying to access a gated repo."
+
+
+@pytest.mark.parametrize("hint", BOOK.hints, ids=lambda hint: hint.example[:40])
+def test_each_hint_is_the_first_to_fit_its_example(hint):
+    assert all(map(BOOK.get, hint.rules))
+    assert hint.say.endswith(".")
+    rivals = [each for each in BOOK.hints if hint.rules[0] in each.rules]
+    assert next(each for each in rivals if fill(each, hint.example)) is hint
+
+
+@pytest.mark.parametrize(
+    ("error", "rule", "blame", "advice"),
+    [
+        (GATED, "hub.access_denied", "environment", "HF_TOKEN"),
+        ("ModuleNotFoundError: No module named 'cv2'", "python.missing_module", "environment", "opencv-python"),
+        (
+            "ImportError: cannot import name 'A' from 'peft.utils'",
+            "package.version_mismatch",
+            "environment",
+            "show peft",
+        ),
+        ("httpx.ConnectTimeout: timed out", "service.unreachable", "network", "proxy"),
+        ("RuntimeError: Parent directory out/a does not exist.", "file.no_parent_folder", "environment", "-p out/a`"),
+        ("NameError: name 'optimiser' is not defined", "python.exception", "code", "`optimiser`"),
+    ],
+)
+def test_the_cause_decides(error, rule, blame, advice):
+    incident = failure(traceback(error))
+    assert (incident.rule, incident.blame) == (rule, blame)
+    assert advice in incident.advice
+
+
+def test_a_later_line_of_the_message_chooses_the_hint():
+    error = "DistBackendError: NCCL error in: a.cpp:1, unhandled cuda error\nLast error:\nCuda failure in nvls.cc"
+    assert failure(traceback(error)).advice.startswith("Set NCCL_NVLS_ENABLE=0")
+
+
+@pytest.mark.parametrize(
+    "path", ["/a;reboot", "/a$(reboot)", "/a`reboot`", "/a b", "-rf", "/a/*", "/é", "/" + "a" * 200]
+)
+def test_only_a_plain_name_is_repeated(path):
+    incident = failure(traceback(f"PermissionError: [Errno 13] Permission denied: '{path}'"))
+    assert incident.advice == BOOK.get("python.missing_file").advice
+
+
+def advice_under(rules, error):
+    rig = Rig(live=False, rules=rules).write(traceback(error), ended=True)
+    rig.diagnoser.finish(None)
+    return [incident.advice for incident in rig.drain().latest.values()]
+
+
+def test_a_users_changes_to_the_broad_rule_hold_for_every_exception():
+    assert advice_under("rules: [{id: python.exception, advice: Ask us.}]", "KeyError: 'a'") == ["Ask us."]
+    assert advice_under("rules: [{id: python.exception, advice: Ask us.}]", GATED) == ["Ask us."]
+    assert advice_under("rules: [{id: python.exception, enabled: false}]", GATED) == []
+
+
+def test_a_narrow_rule_can_be_changed_or_disabled():
+    assert advice_under("rules: [{id: hub.access_denied, advice: Ask us.}]", GATED) == ["Ask us."]
+    assert advice_under("rules: [{id: hub.access_denied, enabled: false}]", GATED) == []
