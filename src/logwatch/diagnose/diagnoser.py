@@ -60,9 +60,9 @@ class Diagnoser:
     def reconfigure(self, rulebook: Rulebook, settings: Settings) -> None:
         store, patterns = self.store, [compile_pattern(pattern) for pattern in settings.progress_patterns]
         self.rulebook = rulebook
-        self._publisher = Publisher(store, self._faults, settings.host)
+        self._publisher = Publisher(store, self._faults, settings.host, rulebook.hints)
         self._kernel = KernelReader(store, self._faults, settings.host)
-        folder = Folder(store, settings.host, patterns, rulebook.formats)
+        folder = Folder(store, settings.host, patterns, rulebook)
         self._lines = LineReader(store, folder, self._kernel, rulebook, patterns)
         self._unfinished = UnfinishedReader(store, self._lines, self._kernel)
         stalls = Stalls(store, self._writers, rulebook, settings)

@@ -1,5 +1,6 @@
 """Draws the public incident from its working state, and hands out each change once."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -8,6 +9,7 @@ from logwatch.diagnose.entities.incident import IncidentState
 from logwatch.diagnose.entities.node import Fault
 from logwatch.diagnose.entities.ranks import Culprit
 from logwatch.diagnose.entities.run import RunState
+from logwatch.diagnose.incidents.advice import advice_for
 from logwatch.diagnose.incidents.culprit import find_culprit
 from logwatch.diagnose.incidents.oom import explain_shortage
 from logwatch.diagnose.nodes.faults import Faults
@@ -17,14 +19,15 @@ from logwatch.model.clock import rfc3339
 from logwatch.model.incident import Incident
 from logwatch.model.run import digest
 from logwatch.parse.memory import read_memory_sizes
+from logwatch.rulebook.hints import Hint
 
 _MOST_IN_A_RUN = 8
 """A launcher that restarts its workers may fail many times in one run. The run lists the latest failures."""
 
 
 class Publisher:
-    def __init__(self, store: Store, faults: Faults, host: str | None) -> None:
-        self._store, self._faults, self._host = store, faults, host
+    def __init__(self, store: Store, faults: Faults, host: str | None, hints: Sequence[Hint]) -> None:
+        self._store, self._faults, self._host, self._hints = store, faults, host, hints
 
     def drain(self) -> list[Incident]:
         store = self._store
@@ -57,7 +60,7 @@ class Publisher:
         elif store.now and (state.id not in store.recounted or state.count == told.count):
             return None
         told.count = state.count
-        incident = _public(state, culprit)
+        incident = _public(state, culprit, self._hints)
         incident = _blame_hardware(incident, fault) if fault else incident
         incident = limit_to_trust(incident, state.root.origin.host or self._host) if store.now else incident
         return self._add_to_run(incident, run) if run else incident
@@ -96,10 +99,10 @@ def _substance(state: IncidentState, culprit: Culprit, fault: Fault | None, run:
     return digest(state.status, state.is_open, root.rule.id, root.text, culprit.process, location, fault, job_id)
 
 
-def _public(state: IncidentState, culprit: Culprit) -> Incident:
+def _public(state: IncidentState, culprit: Culprit, hints: Sequence[Hint]) -> Incident:
     root, rule, origin, process = state.root, state.root.rule, state.root.origin, culprit.process
     fields: dict[str, Any] = dict(root.fields)
-    advice, action = rule.advice, rule.action
+    advice, action = advice_for(root, hints), rule.action
     if rule.category == "gpu_oom" and (sizes := read_memory_sizes(root.text)):
         shortage, specific_advice, specific_action = explain_shortage(sizes)
         fields |= {"shortage": shortage} | {f"{name}_bytes": size for name, size in sizes.items()}

@@ -37,7 +37,7 @@ def failing_examples(book: Rulebook, rules: Iterable[Rule]) -> Iterator[Finding]
 
 
 def slow_patterns(rules: Iterable[Rule]) -> Iterator[Finding]:
-    owners = {pattern: rule for rule in rules for pattern in rule.pattern}
+    owners = {pattern: rule for rule in rules if not rule.refines for pattern in rule.pattern}
     for pattern, rule in owners.items():
         if cost(pattern) == "slow":
             yield Finding(rule, f"slow pattern {pattern!r}: {_SLOW}")
