@@ -5,6 +5,7 @@ import pytest
 import logwatch
 from tests.diagnose import frameworks
 from tests.diagnose.logs import TIME_LIMIT
+from tests.diagnose.rig import Rig
 
 # The total number of steps and the number of GPUs, where the log shows them.
 SHOWN = {
@@ -41,6 +42,19 @@ def test_a_job_that_finishes_loses_nothing(read, name):
     run = read(getattr(frameworks, name)(frameworks.TOTAL), "")
     assert (run.outcome, run.last_step, run.last_checkpoint_step, run.lost_gpu_hours) == ("succeeded", 300, 300, 0)
     assert (run.total_steps, run.steps_per_second) == (SHOWN[name][0], 0.5)
+
+
+@pytest.mark.parametrize("name", SHOWN)
+@pytest.mark.parametrize("last", [250, frameworks.TOTAL])
+@pytest.mark.parametrize("pieces_a_write", [1, 7])
+def test_the_daemon_reads_the_same(read, name, last, pieces_a_write):
+    def essentials(run):
+        return run.outcome, run.last_step, run.total_steps, run.last_checkpoint_step, run.gpus
+
+    pieces, ending, rig = list(getattr(frameworks, name)(last)), "\n" + TIME_LIMIT * (last == 250), Rig()
+    for first in range(0, len(pieces), pieces_a_write):
+        rig.write("".join(pieces[first : first + pieces_a_write])).wait(1)
+    assert list(map(essentials, rig.write(ending).wait(4).finish().runs)) == [essentials(read(pieces, ending))]
 
 
 def test_nanogpt_never_says_that_it_has_finished(read):

@@ -21,12 +21,12 @@ from logwatch.parse.errors import ErrorLine, read_error
 from logwatch.parse.kernel import is_kernel_style
 from logwatch.parse.levels import IGNORED, WARNING, concerns_one_request
 from logwatch.parse.prefixes import split_prefix
-from logwatch.parse.signals import CHECKPOINT, EXIT, FINISH, KERNEL_INFO, LAUNCH, NCCL_INIT
+from logwatch.parse.signals import CHECKPOINT, EXIT, FINISH, KERNEL_INFO, LAUNCH, NCCL_INIT, SIZE
 from logwatch.rulebook import Rulebook
 from logwatch.support.regex import Regex
 
 _ONLY_NCCL_INIT = (NCCL_INIT,)
-_HARMLESS_SIGNALS = ((), (FINISH,), (LAUNCH,), (CHECKPOINT,))
+_HARMLESS_SIGNALS = ((), (FINISH,), (LAUNCH,), (CHECKPOINT,), (SIZE,))
 _CUT_OFF_LINES = 8
 """A traceback counts as cut off only if no more lines than this follow it."""
 
@@ -56,7 +56,7 @@ class LineReader:
         traces = log.tracebacks.traces
         for line in lines:
             rule, signals = line.rule, line.signals
-            if signals and run and (FINISH in signals or CHECKPOINT in signals):
+            if signals and run and (FINISH in signals or CHECKPOINT in signals or SIZE in signals):
                 self._milestones.read_line(run, log, line)
             if run and not (rule or log.last_match):  # Nearly every line of a healthy log takes one of these ways.
                 if signals == _ONLY_NCCL_INIT:

@@ -10,6 +10,7 @@ SUMMARY = "summary"
 LAUNCH = "launch"
 FINISH = "finish"
 CHECKPOINT = "checkpoint"
+SIZE = "size"
 NCCL_INIT = "nccl_init"
 NCCL_WORK = "nccl_work"
 KERNEL_INFO = "kernel_info"
@@ -35,6 +36,9 @@ def selection_for(rulebook: Rulebook) -> Selection:
             # The lines before these show the step at which they came.
             Signal(FINISH, formats("finish"), Attention(before=8)),
             Signal(CHECKPOINT, formats("saving", "saved"), Attention(before=4)),
+            Signal(
+                SIZE, r"using world size: |registered\. Starting with |dist_world_size=|-D device mesh |, total steps "
+            ),
             Signal(NCCL_INIT, r" - Init COMPLETE"),
             Signal(NCCL_WORK, r"ast enqueued (?:NCCL )?work: "),
             Signal(KERNEL_INFO, r"NVRM: GPU at PCI:|Linux version \d\S* \(|nfs: server \S+ OK"),

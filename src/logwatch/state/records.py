@@ -123,6 +123,7 @@ class RunEndRecord(_Record, frozen=True):
 class TrainingRecord(_Record, frozen=True):
     step: int | None = None
     total: int | None = None
+    stated_total: int | None = None
     line: str = ""
     stepped_at: float | None = None
     rate_since: tuple[float, float] | None = None

@@ -12,6 +12,7 @@ from logwatch.parse.announcements import carries_on, is_crash_output, letters_of
 from logwatch.parse.levels import FATAL, LOGGED, UNCAUGHT
 from logwatch.parse.prefixes import split_prefix
 from logwatch.parse.progress import UNCOUNTED, Reading, read_progress
+from logwatch.parse.throughput import steps_in_all
 from logwatch.support.lazy import lazy
 from logwatch.support.regex import Regex
 
@@ -116,7 +117,8 @@ def start_counting(
         reading = _reading_in(text, tuple(patterns))
         if reading and (reading.series in counts.positions or len(counts.positions) < _MOST_SERIES):
             counts.positions[reading.series] = reading.position
-            last_step = last_step if reading.step is None or reading.auxiliary else reading.step
+            if reading.step is not None and not reading.auxiliary:
+                last_step = steps_in_all(reading, text) or reading.step
     counts.silent_loops = list(counts.positions)
     counts.resumed = not counts.positions
     counts.furthest = max(counts.positions.values(), default=counts.furthest)

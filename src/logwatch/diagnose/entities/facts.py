@@ -16,6 +16,8 @@ class Training(Struct):
 
     step: int | None = None
     total: int | None = None
+    stated_total: int | None = None
+    """The number of steps that it announced at its start, for progress lines that show none."""
     line: str = ""
     """The progress line that showed that step."""
     stepped_at: float | None = None

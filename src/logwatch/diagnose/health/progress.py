@@ -1,6 +1,9 @@
 """Follows the progress of live runs, from the latest lines of their logs. `scan` has no use for this."""
 
 from collections.abc import Sequence
+from copy import copy
+
+from msgspec.structs import replace
 
 from logwatch.diagnose.entities.incident import LASTING_NAN
 from logwatch.diagnose.entities.pace import SHORTEST_WAIT, Pace
@@ -9,6 +12,7 @@ from logwatch.diagnose.health.stalls import NOTICE_SECONDS, Stalls
 from logwatch.diagnose.health.writers import Writers
 from logwatch.diagnose.incidents.deadlines import sequel_after_step
 from logwatch.diagnose.runs import boundaries
+from logwatch.diagnose.runs.milestones import Milestones
 from logwatch.diagnose.settings import Settings
 from logwatch.diagnose.store import Store
 from logwatch.model.batch import Batch
@@ -28,6 +32,7 @@ class ProgressTracker:
         self, store: Store, writers: Writers, stalls: Stalls, settings: Settings, patterns: Sequence[Regex]
     ) -> None:
         self._store, self._writers, self._stalls, self._patterns = store, writers, stalls, patterns
+        self._milestones = Milestones(patterns, ())
         self._shortest_wait = (settings.stall_after or SHORTEST_WAIT) - NOTICE_SECONDS
 
     def read_milestones(self, run: RunState, activity: Activity, batch: Batch, now: Moment) -> None:
@@ -75,13 +80,13 @@ class ProgressTracker:
             store.runs.touch(key)
 
     def _note_step(self, run: RunState, pace: Pace, reading: Reading, batch: Batch, at: float) -> None:
+        # After a verdict, the step may be the first of another run, so it is tried on a copy.
         if run.facts.is_concluded:
-            boundaries.moved_after_verdict(self._store, run, at)
-        training = run.facts.training
-        training.move(pace.step, reading, pace.progress_line, None if batch.backlog else at)
-        if training.finished_in == batch.origin.source and pace.doing != "end":
-            training.finished_in = None
-        if training.at_last_step or run.facts.is_concluded:
+            trial = replace(run, facts=replace(run.facts, training=copy(run.facts.training)))
+            if self._milestones.read_latest(trial, pace, reading, batch, None):
+                boundaries.moved_after_verdict(self._store, run, at)
+        self._milestones.read_latest(run, pace, reading, batch, None if batch.backlog else at)
+        if run.facts.training.at_last_step or run.facts.is_concluded:
             self._store.wake(run)
 
 

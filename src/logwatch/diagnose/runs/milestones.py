@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from logwatch.diagnose.entities.log import LogContext
+from logwatch.diagnose.entities.pace import Pace
 from logwatch.diagnose.entities.run import RunState
-from logwatch.model.batch import Line
+from logwatch.model.batch import Batch, Line
 from logwatch.parse.announcements import announced
 from logwatch.parse.checkpoints import read_checkpoint
 from logwatch.parse.nccl import stated_world_size
 from logwatch.parse.progress import Reading, read_progress
-from logwatch.parse.signals import CHECKPOINT, FINISH
+from logwatch.parse.signals import CHECKPOINT, FINISH, SIZE
 from logwatch.parse.stamps import Stamp, stamp_in
 from logwatch.parse.throughput import printed_rate, stated_processes, stated_steps, steps_in_all
 from logwatch.rulebook.formats import LineFormat
@@ -38,16 +39,37 @@ class Milestones:
             if step is not None:
                 training.saved_step = step if saving.is_complete else training.checkpoint_by(step)
                 training.saving_step = None if saving.is_complete else step
+        if SIZE in line.signals:
+            run.facts.gpus = stated_processes([line.text]) or stated_world_size([line.text]) or run.facts.gpus
+            training.stated_total = stated_steps([line.text]) or training.stated_total
         if FINISH in line.signals:
             self._move_to_last(run, log.context())
             training.finished_in = log.origin.source
+
+    def read_latest(self, run: RunState, pace: Pace, reading: Reading, batch: Batch, at: float | None) -> bool:
+        """A live log has shown a new reading. Return whether that was a step of its training."""
+        training, text, source = run.facts.training, pace.progress_line, batch.origin.source
+        step = pace.step
+        if reading.loss is None or reading.step is None or "v_num=" in text:  # All other lines are plainly steps.
+            if (found := self._last_progress(batch.latest)) is None:
+                return False
+            text = batch.latest[found[0]]
+            step, reading = _counted_in_all(found[1], text)
+            if step == training.step or (reading.loss is None and not reading.total and step < (training.step or 0)):
+                return False
+        has_moved = step != training.step
+        if has_moved or reading.total or not training.total:  # An evaluation's summary repeats the step, and says less.
+            training.move(step, reading, text, at)
+        if has_moved and training.finished_in == source and pace.doing != "end":
+            training.finished_in = None
+        return has_moved
 
     def read_tail(self, run: RunState, log: LogContext | None, lines: Sequence[str], source: str) -> None:
         """If a run has failed before in this log, the tail may hold steps of that one."""
         facts, training = run.facts, run.facts.training
         is_first_run = not run.id.rerun
         if is_first_run and log:
-            facts.gpus = facts.gpus or stated_world_size(log.opening) or stated_processes([*log.opening, *lines])
+            facts.gpus = facts.gpus or stated_world_size(log.opening)
             first, last = _first_stamp(log.opening), _first_stamp(lines[: -_STAMP_LINES - 1 : -1])
             if first and last and (seconds := _seconds_between(first, last)):
                 facts.seconds = max(facts.seconds or 0.0, seconds)
@@ -62,17 +84,13 @@ class Milestones:
                 training.finished_in = None if reading.loss is not None or reading.total else source
             training.measured_rate = training.measured_rate or self._rate_by_stamps(lines, number, reading)
             training.measured_rate = training.measured_rate or self._rate_printed_before(lines, number)
-            if is_first_run and log and not training.total:
-                training.total = stated_steps([*log.opening, *lines[:number]])
 
     def _move_to_last(self, run: RunState, lines: Sequence[str]) -> tuple[int, Reading] | None:
         training, found = run.facts.training, self._last_progress(lines)
         if found is None:
             return None
         number, reading = found
-        step = int(reading.epoch or 0) if reading.step is None else reading.step
-        if in_all := steps_in_all(reading, lines[number]):
-            step, reading = in_all, replace(reading, total=None)
+        step, reading = _counted_in_all(reading, lines[number])
         if step > (training.step or -1):
             since = training.rate_since
             training.move(step, reading, lines[number][:400], None)
@@ -121,6 +139,13 @@ class Milestones:
                 steps, seconds = last.step - (reading.step or 0), _seconds_between(start, end)
                 return steps / seconds if steps > 0 and seconds else None
         return None
+
+
+def _counted_in_all(reading: Reading, text: str) -> tuple[int, Reading]:
+    """The step since the start of the run. A job that counts only epochs has those for steps."""
+    if in_all := steps_in_all(reading, text):
+        return in_all, replace(reading, total=None)
+    return int(reading.epoch or 0) if reading.step is None else reading.step, reading
 
 
 def _loop(reading: Reading) -> tuple[str, float | None, bool]:

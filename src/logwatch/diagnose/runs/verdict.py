@@ -65,7 +65,7 @@ def public_run(run: RunState) -> Run:
         signal=end.signal if end and facts.is_concluded else None,
         retry=_is_worth_retrying(outcome, root, checkpoint),
         last_step=last_step,
-        total_steps=training.total,
+        total_steps=training.total or training.stated_total,
         steps_per_second=rate and float(f"{rate:.6g}"),
         last_checkpoint_step=checkpoint,
         gpu_hours=_gpu_hours(gpus, seconds),
