@@ -3,6 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
+from logwatch.model.batch import Origin
 from logwatch.model.observation import JobDetails, RunEnd, WriterSeen
 from tests.diagnose import logs
 from tests.diagnose.logs import ECC, ILLEGAL, OOM, PEER_GONE, steps, timeout, traceback
@@ -235,3 +236,26 @@ def test_lost_gpu_hours_are_the_work_since_the_checkpoint_and_the_hang():
     assert run.lost_gpu_hours == pytest.approx(8 * (20 * 9 + 720) / 3600, rel=1e-3)
     assert run.gpu_hours == pytest.approx(8 * (30 * 9 + 720) / 3600, rel=1e-3)
     assert (run.incidents[0].category, run.retry) == ("stall", True)
+
+
+def container(name, restarts=0):
+    return Origin(f"ml_a_1/{name}/{restarts}.log", "k8s/ml/a", owner="ml", attempt=restarts, labels={"container": name})
+
+
+def test_a_sidecar_neither_starts_nor_decides_a_run():
+    pod, main = JobDetails("1/0", container="main"), container("main")
+    rig = Rig(writer="alive").announce(main, pod).write(steps(1, 5), main)
+    rig.write(traceback(ILLEGAL, 0), container("proxy")).wait(5).write("restarted\n", container("proxy", 1)).wait(60)
+    assert rig.runs == []
+    rig.end(main, pod, RunEnd("scheduler", exit_code=0)).wait(90).write(traceback(BUG), container("proxy", 1)).wait(5)
+    assert [(run.outcome, run.outcome_source) for run in rig.finish().runs] == [("succeeded", "scheduler")]
+
+
+def test_a_pod_that_takes_the_name_of_one_that_had_restarted_is_a_new_run():
+    rig = Rig(writer="alive")
+    for restarts in (0, 1):
+        rig.end(container("main", restarts), JobDetails(f"1/{restarts}"), RunEnd("scheduler", exit_code=3))
+    rig.announce(container("main"), JobDetails("2/0")).write(steps(1, 5), container("main")).wait(60)
+    assert [summary(run)[:3] for run in rig.runs] == [("failed", "scheduler", "run.exit_status")] * 2
+    rig.end(container("main"), JobDetails("2/0"), RunEnd("scheduler", exit_code=0)).wait(5)
+    assert [run.outcome for run in rig.runs] == ["failed", "failed", "succeeded"]

@@ -82,6 +82,7 @@ class Diagnoser:
             case JobStarted(origin, None):
                 self._writers.job_started(boundaries.latest_run(store, origin))
             case JobStarted(origin, JobDetails() as details):
+                self._forget_replaced_pod(origin)
                 if run := self._run_described(origin, details):
                     self._writers.job_started(run)
             case JobEnded(origin, details, end):
@@ -195,6 +196,14 @@ class Diagnoser:
         """The workloads whose writer the daemon should look for now, and report in a `WriterSeen`."""
         return self._writers.take_requests()
 
+    def _forget_replaced_pod(self, origin: Origin) -> None:
+        """A StatefulSet gives a new pod the name of the old one, and its restarts are counted from 0 again."""
+        latest = self.store.latest_runs.get(origin.key)
+        if latest and latest.facts.end and origin.attempt is not None and origin.attempt < latest.id.attempt:
+            for run in [run for key, run in self.store.runs.rows.items() if key[:2] == origin.key]:
+                self._conclude_if_reported(run)
+            boundaries.end_workload(self.store, origin.key)
+
     def _run_described(self, origin: Origin, details: JobDetails) -> RunState | None:
         current = boundaries.run_writing(self.store, origin)
         if current.facts.details and details.instance not in (current.facts.details.instance, *current.past_instances):
@@ -225,7 +234,7 @@ class Diagnoser:
                 self._conclude_if_reported(run)
                 self._unfinished.make_final(run.id.key)
                 boundaries.log_rewritten(store, run, origin.source)
-            elif now and run.facts.end and batch.lines:
+            elif now and run.facts.end and batch.lines and not boundaries.is_sidecar(run, origin):
                 boundaries.written_after_end(store, run, run.clock(now))
             if activity and now:
                 self._progress.read_milestones(latest, activity, batch, now)

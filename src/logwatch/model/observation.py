@@ -26,6 +26,12 @@ class JobDetails(Struct, frozen=True):
     labels: dict[str, str] = {}
     started_at: float | None = None
     """In seconds since the epoch."""
+    container: str | None = None
+    """Of a pod's containers, the one whose restarts are the attempts."""
+
+    def is_sidecar(self, labels: dict[str, str]) -> bool:
+        """Whether a log with these labels is another container's, which neither starts nor decides a run."""
+        return self.container is not None and labels.get("container", self.container) != self.container
 
 
 class RunEnd(Struct, frozen=True):

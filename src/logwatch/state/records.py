@@ -107,6 +107,7 @@ class JobDetailsRecord(_Record, frozen=True):
     gpus: int | None = None
     labels: dict[str, str] = {}
     started_at: float | None = None
+    container: str | None = None
 
 
 class RunEndRecord(_Record, frozen=True):

@@ -44,7 +44,7 @@ def latest_run(store: Store, origin: Origin) -> RunState:
 def run_writing(store: Store, origin: Origin) -> RunState:
     """The run that a log belongs to. Each attempt is a run of its own, in whatever order their logs are read."""
     latest = latest_run(store, origin)
-    if origin.attempt is None or origin.attempt == latest.id.attempt:
+    if origin.attempt is None or origin.attempt == latest.id.attempt or is_sidecar(latest, origin):
         return latest
     if origin.attempt < latest.id.attempt:
         return store.runs.get((*origin.key, origin.attempt)) or _start(store, origin, origin.attempt, None)
@@ -58,6 +58,10 @@ def run_writing(store: Store, origin: Origin) -> RunState:
             lifecycle.settle(store, incident, "rerun")
         store.note_error(incident)  # Its deadlines now go by our own clock.
     return run
+
+
+def is_sidecar(run: RunState, origin: Origin) -> bool:
+    return bool(run.facts.details and run.facts.details.is_sidecar(origin.labels))
 
 
 def identify(run: RunState, first: Line) -> None:

@@ -79,6 +79,8 @@ def _outcome(facts: RunFacts, root: Incident | None) -> tuple[Outcome, OutcomeSo
     if not facts.is_concluded:
         return "running", None
     logged: Outcome = "succeeded" if facts.training.is_complete else "unknown"
+    if root and facts.details and facts.details.is_sidecar(root.labels):
+        root = None
     if root:
         logged = "unknown" if root.category == "stall" else _OUTCOME_OF_RULE.get(root.rule, "failed")
     if (end := facts.end) is None or (reported := reported_outcome(end)) == "unknown":
