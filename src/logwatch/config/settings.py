@@ -13,6 +13,7 @@ from logwatch.outputs.delivery.settings import AlertSettings, relative_to, with_
 from logwatch.sources.files.table import DEFAULT_MAX_FILES
 from logwatch.sources.files.watch import Watch, watch_as_given
 from logwatch.sources.inputs import STDIN
+from logwatch.sources.jobs.kubernetes.settings import KubernetesSettings
 from logwatch.support.documents import Duration, parse_document, read_document
 from logwatch.support.errors import InputError
 from logwatch.support.regex import compile_pattern
@@ -74,6 +75,7 @@ class Source(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     sources: tuple[Source, ...] = ()
     target_dir: str | None = None
+    kubernetes: KubernetesSettings = field(default_factory=KubernetesSettings)
     kmsg: str | None = None
     from_start: bool = False
     max_files: Annotated[int, Meta(ge=1)] = DEFAULT_MAX_FILES
@@ -159,8 +161,10 @@ def parse_config(data: bytes, path: str) -> Config:
     switches = {"true": KMSG, "yes": KMSG, "on": KMSG, "false": None, "no": None, "off": None}
     config = replace(config, kmsg=switches.get((config.kmsg or "").lower(), config.kmsg))
     single_paths = ("target_dir", "kmsg", "state_dir", "incident_log", "run_log", "termination_log")
+    pod_paths = {key: anchored(getattr(config.kubernetes, key)) for key in ("pod_logs_dir", "token_file", "ca_file")}
     return replace(
         config,
+        kubernetes=replace(config.kubernetes, **pod_paths),
         sources=tuple(replace(source, paths=tuple(map(anchored, source.paths))) for source in config.sources),
         rules=tuple(map(anchored, config.rules)),
         alerts=relative_to(config.alerts, Path(folder)),

@@ -16,7 +16,17 @@ from logwatch.support.errors import InputError
 log = logging.getLogger(__name__)
 
 CHECK_SECONDS = 1.0
-_NEED_RESTART = ("listen", "public_page", "state_dir", "incident_log", "run_log", "host", "kmsg_path", "sidecar")
+_NEED_RESTART = (
+    "listen",
+    "public_page",
+    "state_dir",
+    "incident_log",
+    "run_log",
+    "host",
+    "kmsg_path",
+    "sidecar",
+    "kubernetes",
+)
 
 
 class Reloader:
