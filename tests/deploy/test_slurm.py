@@ -9,7 +9,7 @@ import pytest
 from tests.deploy.programs import DEPLOY
 from tests.deploy.slurm import slurm_cluster
 from tests.outputs import logs
-from tests.support.daemon import Daemon, wait_for
+from tests.support.daemon import Daemon, append, wait_for
 
 UNTIL_TOLD = "while [ ! -e stop ]; do sleep 0.05; done"
 
@@ -112,6 +112,25 @@ def test_only_a_job_on_one_node_is_known_to_fail_on_this_host(tmp_path, nodes, v
 def test_the_prolog_succeeds_whatever_scontrol_does(tmp_path, show_job):
     assert prolog(tmp_path, show_job) == ["show job 7"]
     assert not (tmp_path / "targets").exists()
+
+
+def test_the_prolog_closes_the_records_that_no_epilog_has(tmp_path):
+    records = tmp_path / "targets" / "slurm"
+    for name in ("5.1.running", "6.1.running", "7.1.running", "../6.json", "../7.json"):
+        append(records / name, "")
+    prolog(tmp_path, "printf 'JobId=7 JobName=a\\n   StdOut=/out\\n'")
+    assert sorted(path.name for path in records.glob("?.1.*")) == ["5.1.ended", "6.1.running", "7.1.ended"]
+
+
+def test_the_hooks_write_no_record_through_a_link(tmp_path):
+    for folder in ("targets", "elsewhere"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "targets" / "slurm").symlink_to(tmp_path / "elsewhere")
+    prolog(tmp_path, "printf 'JobId=7 JobName=a\\n   StdOut=/out\\n'")
+    assert sorted(os.listdir(tmp_path / "targets")) == ["7.json", "slurm"]
+    environment = {"LOGWATCH_TARGET_DIR": str(tmp_path / "targets"), "SLURM_JOB_ID": "7"}
+    subprocess.run([DEPLOY / "slurm" / "logwatch-epilog"], env=environment, check=True)
+    assert (os.listdir(tmp_path / "targets"), os.listdir(tmp_path / "elsewhere")) == (["slurm"], [])
 
 
 @pytest.mark.parametrize("hook", ["prolog", "epilog"])

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -11,18 +10,13 @@ import pytest
 from tests.deploy.programs import DEPLOY
 from tests.deploy.slurm import NODES, slurm_cluster, write_script
 from tests.outputs import logs
-from tests.support.daemon import LOGWATCH, Daemon, wait_for
+from tests.support.daemon import LOGWATCH, Daemon, logwatch_with, wait_for
 
 RELEASED = Path(__file__).parent / "released"
 UNTIL_TOLD = "touch started-$SLURM_JOB_ID; while [ ! -e stop-$SLURM_JOB_ID ]; do sleep 0.1; done"
 # Slurm's own line in the log would give the outcome away.
 UNTIL_KILLED = "touch started-$SLURM_JOB_ID; rm slurm-$SLURM_JOB_ID.out; exec sleep 300"
-IMPATIENT = [
-    sys.executable,
-    "-c",
-    "import runpy, logwatch.daemon.jobs.slurm as s; s.SILENCE_SECONDS = s.LONGEST_PAUSE_SECONDS = 0.5; "
-    "runpy.run_module('logwatch', run_name='__main__')",
-]
+IMPATIENT = logwatch_with("logwatch.daemon.jobs.slurm", SILENCE_SECONDS=0.5, LONGEST_PAUSE_SECONDS=0.5)
 
 
 class Fleet:

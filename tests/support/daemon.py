@@ -32,6 +32,12 @@ def logwatch(*arguments, **options):
     return subprocess.run([*LOGWATCH, *map(str, arguments)], capture_output=True, text=True, check=False, **options)
 
 
+def logwatch_with(module, **constants):
+    """The command, with some of a module's constants changed, so that a test need not wait as long as a daemon does."""
+    change = f"import runpy, {module} as module; vars(module).update({constants!r})"
+    return [sys.executable, "-c", f"{change}; runpy.run_module('logwatch', run_name='__main__')"]
+
+
 def append(path, text):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     with open(path, "ab") as file:

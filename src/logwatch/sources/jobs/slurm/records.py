@@ -30,7 +30,7 @@ MAX_BYTES = 1 << 20
 LATE_WRITE_SECONDS = 60
 """A log that was written this long after a job's epilog has been taken over, perhaps on another node."""
 
-_FILE_NAME = re.compile(r"([0-9]{1,10}\.[0-9]{1,12})\.(running|ended)")
+_FILE_NAME = re.compile(r"([0-9]{1,10}\.[0-9]{1,10})\.(running|ended)")
 
 
 class Epilog(Struct, frozen=True, omit_defaults=True):
@@ -80,10 +80,12 @@ def parse_record(name: str, data: bytes, host: str) -> SlurmAttempt:
     values = {key: value.decode(errors="replace") for key, value in raw.items()}
 
     def number(key: str) -> int | None:
+        if key in values and not re.fullmatch("[0-9]{1,10}", values[key]):
+            raise ValueError(f"{key} is not a number of at most ten digits")
         return int(values[key]) if key in values else None
 
     def status(key: str) -> int | None:
-        return found if (found := number(key)) is not None and 0 <= found <= 0xFFFF else None
+        return found if (found := number(key)) is not None and found <= 0xFFFF else None
 
     watches = parse_target(raw.get("target", b""), 0, int(name.partition(".")[2]) * 10**9, host)
     assert watches[0].job
