@@ -1,6 +1,7 @@
 """A real kube-apiserver on loopback, and the chart as Helm renders it."""
 
 import contextlib
+import json
 import os
 import ssl
 import urllib.request
@@ -36,8 +37,35 @@ def render(folder, **values):
 
 
 class Cluster:
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, folder, server, options, stack):
+        self.folder, self.server, self._options, self._stack = folder, server, options, stack
+        self._trust = ssl.create_default_context(cafile=folder / "ca.pem")
+
+    def start(self):
+        log = self.folder / "apiserver.log"
+        self._process = self._stack.enter_context(running(log, "kube-apiserver", *self._options))
+
+        def ready():
+            assert self._process.poll() is None, log.read_text()[-2000:]
+            with contextlib.suppress(OSError):
+                return self._open("GET", "/readyz", None)
+
+        wait_for(ready, "kube-apiserver", timeout=120)
+
+    def kill(self):
+        self._process.kill()
+        self._process.wait()
+
+    def request(self, method, path, body=None):
+        """As the administrator. It is much quicker than kubectl."""
+        return json.loads(self._open(method, path, body))
+
+    def _open(self, method, path, body):
+        kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        headers = {"Authorization": f"Bearer {_TOKEN}", "Content-Type": kind}
+        request = urllib.request.Request(self.server + path, body and json.dumps(body).encode(), headers, method=method)
+        with urllib.request.urlopen(request, context=self._trust, timeout=30) as response:
+            return response.read()
 
     def kubectl(self, *arguments, manifest=None):
         options = [f"--kubeconfig={self.folder}/kubeconfig", f"--cache-dir={self.folder}/cache", "--warnings-as-errors"]
@@ -81,18 +109,11 @@ def api_server(folder):
             "--disable-admission-plugins=ServiceAccount",
             "--service-cluster-ip-range=10.96.0.0/24",
             "--allow-privileged",
+            "--authorization-mode=RBAC",
         ]
-        process = stack.enter_context(running(folder / "apiserver.log", "kube-apiserver", *options))
-        request = urllib.request.Request(server + "/readyz", headers={"Authorization": f"Bearer {_TOKEN}"})
-        trust = ssl.create_default_context(cafile=folder / "ca.pem")
-
-        def ready():
-            assert process.poll() is None, (folder / "apiserver.log").read_text()[-2000:]
-            with contextlib.suppress(OSError), urllib.request.urlopen(request, context=trust, timeout=10):
-                return True
-
-        wait_for(ready, "kube-apiserver", timeout=120)
-        yield Cluster(folder)
+        cluster = Cluster(folder, server, options, stack)
+        cluster.start()
+        yield cluster
 
 
 def _write_kubeconfig(folder, server):

@@ -11,6 +11,7 @@ from tests.deploy.programs import DEPLOY, run
 EVERYTHING = {
     "kmsg": {"enabled": True},
     "hostPID": True,
+    "watchPods": True,
     "alertmanager": {"urls": ["http://127.0.0.1:9093"]},
     "slack": {"secretName": "slack"},
     "config": {"stall_after": "10m"},
@@ -91,7 +92,7 @@ def test_a_real_api_server_accepts_the_chart_and_the_sidecar_job(tmp_path):
             )
             admit_pod(cluster, "monitoring", daemons["spec"]["template"])
         everything = [each for kind in render(tmp_path, **EVERYTHING).values() for each in kind]
-        assert len(everything) == 5
+        assert len(everything) == 8
         for each in everything:
             cluster.kubectl("create", "--dry-run=server", "--validate=strict", "--filename=-", manifest=each)
         with pytest.raises(AssertionError, match="unknown field"):

@@ -24,6 +24,9 @@ kmsg:
 # Stalls. Only the runtime's open descriptor tells a hung pod from a finished one, and seeing it takes the host's
 # processes and a privileged container that runs as root.
 hostPID: false
+# Exit codes, evictions, GPUs and each pod's job, from the API; it also gives stalls without hostPID. RBAC cannot
+# confine a watch to one node, so this lets logwatch read every pod's spec in the cluster.
+watchPods: false
 
 alertmanager:
   # Every instance, not a Service that balances between them.

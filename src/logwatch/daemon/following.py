@@ -7,6 +7,7 @@ import os
 import stat
 from collections.abc import Callable, Mapping
 from functools import partial
+from typing import TYPE_CHECKING
 
 from logwatch.config.settings import Config
 from logwatch.daemon.engine import Engine
@@ -28,7 +29,12 @@ from logwatch.sources.stdin import StandardInput
 from logwatch.sources.threads import Worker
 from logwatch.state.database import FILE_NAME
 
+if TYPE_CHECKING:
+    from logwatch.daemon.jobs.pods import PodJobs
+
 log = logging.getLogger(__name__)
+
+FIRST_PODS_SECONDS = 4.0
 
 
 def _own_output() -> frozenset[tuple[int, int]]:
@@ -67,9 +73,19 @@ class Following:
         )
         self._targets = TargetJobs(self._reporter, slurm, self.tailer.earlier_watches.values(), self._set_watches)
         slurm.on_end = lambda: spawn(self._targets.refresh())
+        self._pods: PodJobs | None = None
+        if config.kubernetes.watch_pods:
+            from logwatch.daemon.jobs import pods  # It costs a daemon that watches no pods nothing.
+
+            self._pods = pods.PodJobs(self._reporter, spawn, notes, config)
 
     async def start(self) -> None:
         await self._reporter.report([Boot(self.boot_id)])
+        if self._pods:
+            # Pods come before their logs, which alone cannot tell a sidecar's restart from a new attempt.
+            self._spawn(self._pods.run())
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._pods.has_looked.wait(), FIRST_PODS_SECONDS)
         await self.reconfigure(self._config)
         self._has_history = True
         for source in self._piped:
@@ -80,6 +96,8 @@ class Following:
     async def reconfigure(self, config: Config) -> None:
         self._targets.use_folder(config.target_dir, config.host)
         self._config, self.tailer.shared.max_files = config, config.max_files
+        if self._pods:
+            self._pods.follow(config.watches())
         await self._targets.read()
         self._set_watches()
 
@@ -105,6 +123,8 @@ class Following:
             log.info("following %s: %d file%s, from %s", shown, count, "s" * (count != 1), where)
         if config.target_dir:
             log.info("following the jobs named in %s: %d so far", config.target_dir, len(self._targets.writers()))
+        if self._pods:
+            log.info("watching the pods of node %s: %d live so far", config.host, len(self._pods.writers()))
         for source in self._piped:
             log.info("following %s", "standard input" if source is self.stdin else source.origin.source)
 
@@ -132,7 +152,7 @@ class Following:
     def _known_writers(self, wanted: list[WorkloadKey]) -> dict[WorkloadKey, WriterState]:
         if self._config.sidecar:
             return dict.fromkeys(wanted, "alive")
-        known = self._targets.writers()
+        known = self._targets.writers() | (self._pods.writers() if self._pods else {})
         if self.stdin and not self.stdin.ended:
             known[self.stdin.origin.key] = "alive"
         return known
@@ -146,7 +166,7 @@ class Following:
 
     def problems(self) -> list[SourceStatus]:
         found = [(source.origin.source, source.problem) for source in self._piped if source.problem]
-        found += self._targets.problems()
+        found += self._targets.problems() + (self._pods.problems() if self._pods else [])
         return [problem_status(path, problem) for path, problem in found] + self.tailer.problems()
 
     def statuses(self) -> list[SourceStatus]:

@@ -9,6 +9,7 @@ from logwatch.model.run import Run
 from logwatch.outputs.delivery.records import ALERT_RECORD_TYPES
 from logwatch.sources.files.watch import Watch
 from logwatch.sources.host.kmsg import KmsgPosition
+from logwatch.sources.jobs.kubernetes.notes import PodNote, PodWatchPosition
 from logwatch.sources.jobs.slurm.records import SlurmAttempt
 from logwatch.state import records
 
@@ -31,7 +32,14 @@ RECORD_TYPES: dict[str, dict[str, Any]] = {
         "provisional": records.ProvisionalRecord,
     },
     "streams": {"file": records.FileRecord, "position": records.PositionRecord, "last_id": int},
-    "sources": {"watch": Watch, "kmsg": KmsgPosition, "slurm_attempt": SlurmAttempt, "slurm_reported": bool},
+    "sources": {
+        "watch": Watch,
+        "kmsg": KmsgPosition,
+        "slurm_attempt": SlurmAttempt,
+        "slurm_reported": bool,
+        "pod": PodNote,
+        "pod_watch": PodWatchPosition,
+    },
     "tally": {"counters": dict[str, dict[str, int]], "recent": Incident, "counted": tuple[int, int]},
     "runs": {"recent": Run, "counted": tuple[int, str]},
     "clock": {"now": tuple[float, float]},

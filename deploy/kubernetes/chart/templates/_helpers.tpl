@@ -25,6 +25,9 @@ sources:
       - {{ printf "%s/%s_*/**" $.Values.podLogsDir . | quote }}
       {{- end }}
 incident_log: /var/lib/gpu-logwatch/incidents.jsonl
+{{- if .Values.watchPods }}
+kubernetes: {watch_pods: true, pod_logs_dir: {{ .Values.podLogsDir | quote }}}
+{{- end }}
 {{- if .Values.kmsg.enabled }}
 kmsg: /dev/kmsg
 {{- end }}

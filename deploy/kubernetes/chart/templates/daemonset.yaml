@@ -18,7 +18,10 @@ spec:
       labels: {{- include "logwatch.labels" . | nindent 8 }}
       annotations: {{- toYaml .Values.podAnnotations | nindent 8 }}
     spec:
-      automountServiceAccountToken: false
+      automountServiceAccountToken: {{ .Values.watchPods }}
+      {{- if .Values.watchPods }}
+      serviceAccountName: {{ include "logwatch.name" . }}
+      {{- end }}
       enableServiceLinks: false
       hostPID: {{ .Values.hostPID }}
       terminationGracePeriodSeconds: 10
