@@ -22,6 +22,7 @@ ROTATIONS = {
     "copied-and-compressed": "copytruncate\ncompress\ndelaycompress",
 }
 ARCHIVES_KEPT = 30
+TURNS_FOR_EACH_KILL = 40
 CAUGHT = "ERROR:root:bad batch\n" + traceback("ValueError: bad sample", top="step")
 
 
@@ -58,6 +59,8 @@ class BusyNode(threading.Thread):
         self.stopping = threading.Event()
         self.counts: Counter[str] = Counter()
         self.events: Counter[str] = Counter()
+        self.turns = threading.Semaphore(0)
+        """The node does as much for each kill however slow the machine is."""
         self.may_rotate = threading.Semaphore(ARCHIVES_KEPT // 2)
         """Text that is rotated out of existence before any daemon has run could not be read by anyone."""
         self._files = {name: self._open(name) for name in ROTATIONS}
@@ -65,9 +68,10 @@ class BusyNode(threading.Thread):
 
     def run(self) -> None:
         weights = {self._train: 880, self._crash: 50, self._rotate: 50, self._switch_receiver: 12}
-        weights |= {self._fail_together: 4, self._catch_errors: 4}
+        weights |= {self._fail_together: 2, self._catch_errors: 2}
         while not self.stopping.wait(0.02):
-            self._random.choices(list(weights), list(weights.values()))[0]()
+            if self.turns.acquire(blocking=False):
+                self._random.choices(list(weights), list(weights.values()))[0]()
         self._hook.outage = None
         for fd in self._files.values():
             os.close(fd)
@@ -154,8 +158,13 @@ def kill_repeatedly(home: Path, kills: int, seed: int) -> Outcome:
         with Daemon(home / "daemon", home / "logs" / "*.log", "--config", home / "config.yaml") as daemon:
             node = BusyNode(home, hook, seed)
             node.start()
-            for _ in range(kills):
+            for kill in range(1, kills + 1):
+                node.turns.release(TURNS_FOR_EACH_KILL)
                 time.sleep(chance.uniform(0, 3 if chance.random() < 0.05 else 0.5))
+                if kill % 100 == 0:  # A daemon forgets a deleted log only after it has looked for it for some seconds.
+                    daemon.kill()
+                    daemon.start()
+                    time.sleep(8)
                 daemon.kill()
                 if chance.random() < 0.5:
                     daemon.launch()  # The next kill may come in the middle of its start-up.
