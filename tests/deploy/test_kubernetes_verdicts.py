@@ -1,6 +1,7 @@
 """The pod watch against a real API server, with the chart's own account. The test plays the kubelet."""
 
 import json
+import os
 
 import pytest
 
@@ -29,11 +30,12 @@ class Node:
         self.account = manifests["DaemonSet"][0]["spec"]["template"]["spec"]["serviceAccountName"]
         self.renew_token()
         config = manifests["ConfigMap"][0]["data"]["config.yaml"]
-        access = f"  server: {cluster.server}\n  token_file: token\n  ca_file: ca.pem\n"
+        access = "  token_file: token\n  ca_file: ca.pem\n"
         (folder / "config.yaml").write_text(config.replace("kubernetes:\n", f"host: node-17\nkubernetes:\n{access}"))
         options = ["--config", folder / "config.yaml", "--run-log", folder / "runs"]
         command = logwatch_with("logwatch.daemon.jobs.pods", RETRY_SECONDS=(0.5, 0.5))
-        self.daemon = Daemon(folder / "daemon", *options, command=command)
+        address = {"KUBERNETES_SERVICE_HOST": "127.0.0.1", "KUBERNETES_SERVICE_PORT": cluster.server.rpartition(":")[2]}
+        self.daemon = Daemon(folder / "daemon", *options, command=command, env=os.environ | address)
 
     def renew_token(self):
         answer = self.cluster.request("POST", f"{ACCOUNTS}/{self.account}/token", {"spec": {}})
@@ -84,11 +86,15 @@ def test_each_ending_gets_its_verdict_once(tmp_path):
         node = Node(cluster, tmp_path)
         node.create("old-news", status("Failed", container(exited(3, ago=600))))
         node.create("elsewhere", status("Failed", container(exited(3, ago=-600))), node="node-18")
-        node.create("excluded", status("Failed", container(exited(3, ago=-600))), namespace="kube-system")
         with node.daemon as daemon:
+            node.create("excluded", status("Failed", container(exited(3))), namespace="kube-system")
             count = ordinary_endings(node) + daemon_restart(node) + outage(node)
             daemon.kill()
             daemon.start()
+            node.create("system", namespace="kube-system")
+            config = tmp_path / "config.yaml"
+            config.write_text(config.read_text().replace("kube-system", "other"))
+            node.wait_known("system")
             node.create("last", status("Succeeded", container(exited(0))))
             node.verdicts("last")
             assert len(node.runs()) == count + 1
@@ -175,6 +181,7 @@ def outage(node):
         node.create(name)
         node.wait_known(name)
     assert node.daemon.stop() == 0
+    assert "Traceback" not in node.daemon.log
     node.finish("survivor", 3)
     node.delete("vanished", grace=0)
     node.cluster.kill()

@@ -14,8 +14,7 @@ from tests.support.daemon import LOGWATCH, Daemon, logwatch_with, wait_for
 
 RELEASED = Path(__file__).parent / "released"
 UNTIL_TOLD = "touch started-$SLURM_JOB_ID; while [ ! -e stop-$SLURM_JOB_ID ]; do sleep 0.1; done"
-# Slurm's own line in the log would give the outcome away.
-UNTIL_KILLED = "touch started-$SLURM_JOB_ID; rm slurm-$SLURM_JOB_ID.out; exec sleep 300"
+UNTIL_KILLED = "touch started-$SLURM_JOB_ID; exec sleep 300"
 IMPATIENT = logwatch_with("logwatch.daemon.jobs.slurm", SILENCE_SECONDS=0.5, LONGEST_PAUSE_SECONDS=0.5)
 
 
@@ -122,9 +121,9 @@ def ordinary_endings(fleet, slurm):
     wide = fleet.submit("exit 3", "--nodelist=gpu1,gpu2", "--gpus-per-node=2", "--job-name=my sweep")
     mixed = fleet.submit("sleep 1; exit 3", "--nodelist=gpu2", "--gpus=1", ":", "--nodelist=gpu1", "--gpus=2")
     array = fleet.submit("exit $SLURM_ARRAY_TASK_ID", "--array=0,3", "--gres=gpu:1")
-    cancelled = fleet.start(f"trap 'exit 0' TERM; rm slurm-$SLURM_JOB_ID.out; {UNTIL_TOLD}")
+    cancelled = fleet.start(f"trap 'exit 0' TERM; {UNTIL_TOLD}")
     slurm.run("scancel", cancelled)
-    cases |= {wide: EXIT_3, mixed: EXIT_3, cancelled: ("cancelled", "scheduler", None, None, None)}
+    cases |= {wide: EXIT_3, mixed: EXIT_3, cancelled: ("cancelled", "scheduler", None, None, "job.cancelled")}
 
     assert {job: summary(fleet.verdict(job)) for job in cases} == cases
     run = fleet.verdict(wide)
