@@ -144,3 +144,14 @@ def test_a_job_of_long_ago_is_judged_without_slurmctld_and_without_a_later_jobs_
         [run] = map(json.loads, wait_for(lambda: (tmp_path / "runs").read_text().split("\n")[:-1]))
     assert (run["started_at"], run["exit_code"]) == ("2023-11-14T22:13:20.000Z", 3)
     assert [each["rule"] for each in run["incidents"]] == ["run.exit_status"]
+
+
+def test_a_reload_can_turn_the_target_folder_on(tmp_path):
+    config = tmp_path / "config.yaml"
+    config.write_text("sources: [{paths: '*.log'}]\n")
+    with Daemon(tmp_path / "daemon", "--config", config) as daemon:
+        config.write_text("target_dir: targets\n")
+        wait_for(lambda: "reloaded" in daemon.log)
+        append(tmp_path / "out", text.traceback(0, text.ASSERT))
+        append(tmp_path / "targets" / "7.json", json.dumps({"job_id": 7, "logs": str(tmp_path / "out")}))
+        assert [each["workload"] for each in daemon.wait_incidents(1)] == ["slurm/7"]

@@ -13,8 +13,6 @@ from logwatch.config.settings import Config
 from logwatch.daemon.engine import Engine
 from logwatch.daemon.intake import Intake
 from logwatch.daemon.jobs.reporter import Reporter
-from logwatch.daemon.jobs.slurm import SlurmJobs
-from logwatch.daemon.jobs.targets import TargetJobs
 from logwatch.daemon.jobs.writers import WriterSearch
 from logwatch.model.observation import Boot, WriterState
 from logwatch.model.run import WorkloadKey
@@ -29,8 +27,9 @@ from logwatch.sources.stdin import StandardInput
 from logwatch.sources.threads import Worker
 from logwatch.state.database import FILE_NAME
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # These are loaded only by a daemon that uses them.
     from logwatch.daemon.jobs.pods import PodJobs
+    from logwatch.daemon.jobs.targets import TargetJobs
 
 log = logging.getLogger(__name__)
 
@@ -68,16 +67,22 @@ class Following:
         self._stopping = False
         self._reporter = Reporter(engine)
         self._has_history = bool(engine.last_commit_wall)
-        slurm = SlurmJobs(
-            self._reporter, self.tailer, spawn, notes, self.boot_id, not (self._has_history or config.from_start)
-        )
-        self._targets = TargetJobs(self._reporter, slurm, self.tailer.earlier_watches.values(), self._set_watches)
-        slurm.on_end = lambda: spawn(self._targets.refresh())
+        self._targets: TargetJobs | None = None
+        if config.target_dir or any(watch.job for watch in self.tailer.earlier_watches.values()):
+            self._follow_targets(notes, skip_ended=not (self._has_history or config.from_start))
         self._pods: PodJobs | None = None
         if config.kubernetes.watch_pods:
-            from logwatch.daemon.jobs import pods  # It costs a daemon that watches no pods nothing.
+            from logwatch.daemon.jobs import pods
 
             self._pods = pods.PodJobs(self._reporter, spawn, notes, config)
+
+    def _follow_targets(self, notes: Mapping[str, bytes], skip_ended: bool) -> None:
+        from logwatch.daemon.jobs.slurm import SlurmJobs
+        from logwatch.daemon.jobs.targets import TargetJobs
+
+        slurm = SlurmJobs(self._reporter, self.tailer, self._spawn, notes, self.boot_id, skip_ended)
+        targets = TargetJobs(self._reporter, slurm, self.tailer.earlier_watches.values(), self._set_watches)
+        self._targets, slurm.on_end = targets, lambda: self._spawn(targets.refresh())
 
     async def start(self) -> None:
         await self._reporter.report([Boot(self.boot_id)])
@@ -90,19 +95,26 @@ class Following:
         self._has_history = True
         for source in self._piped:
             self._spawn(self._pump(source))
-        self._spawn(self._targets.run())
+        if self._targets:
+            self._spawn(self._targets.run())
         self._spawn(WriterSearch(self._reporter, self.tailer, self._known_writers).run())
 
     async def reconfigure(self, config: Config) -> None:
-        self._targets.use_folder(config.target_dir, config.host)
         self._config, self.tailer.shared.max_files = config, config.max_files
         if self._pods:
             self._pods.follow(config.watches())
-        await self._targets.read()
+        is_new = bool(config.target_dir) and self._targets is None
+        if is_new:
+            self._follow_targets({}, skip_ended=True)
+        if self._targets:
+            self._targets.use_folder(config.target_dir, config.host)
+            await self._targets.read()
+            if is_new:
+                self._spawn(self._targets.run())
         self._set_watches()
 
     def _set_watches(self) -> None:
-        watches = [*self._targets.watches.values(), *self._config.watches()]
+        watches = [*(self._targets.watches.values() if self._targets else ()), *self._config.watches()]
         # A target that appears while we run, or were down, is a job that we have to read from its start.
         self.tailer.set_watches(
             watches, lambda watch: self._config.from_start or (self._has_history and bool(watch.job))
@@ -121,7 +133,7 @@ class Following:
             else:
                 where = "the start" if config.from_start else "the end (--from-start reads what is there)"
             log.info("following %s: %d file%s, from %s", shown, count, "s" * (count != 1), where)
-        if config.target_dir:
+        if config.target_dir and self._targets:
             log.info("following the jobs named in %s: %d so far", config.target_dir, len(self._targets.writers()))
         if self._pods:
             log.info("watching the pods of node %s: %d live so far", config.host, len(self._pods.writers()))
@@ -152,7 +164,7 @@ class Following:
     def _known_writers(self, wanted: list[WorkloadKey]) -> dict[WorkloadKey, WriterState]:
         if self._config.sidecar:
             return dict.fromkeys(wanted, "alive")
-        known = self._targets.writers() | (self._pods.writers() if self._pods else {})
+        known = {key: state for jobs in (self._targets, self._pods) if jobs for key, state in jobs.writers().items()}
         if self.stdin and not self.stdin.ended:
             known[self.stdin.origin.key] = "alive"
         return known
@@ -161,12 +173,13 @@ class Following:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 self._stopping = True
-                await self._targets.refresh()
+                if self._targets:
+                    await self._targets.refresh()
                 await asyncio.gather(self.tailer.sweep(), *(finished.wait() for finished in self._finished.values()))
 
     def problems(self) -> list[SourceStatus]:
         found = [(source.origin.source, source.problem) for source in self._piped if source.problem]
-        found += self._targets.problems() + (self._pods.problems() if self._pods else [])
+        found += [problem for jobs in (self._targets, self._pods) if jobs for problem in jobs.problems()]
         return [problem_status(path, problem) for path, problem in found] + self.tailer.problems()
 
     def statuses(self) -> list[SourceStatus]:
