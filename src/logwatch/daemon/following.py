@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from logwatch.config.settings import Config
 from logwatch.daemon.engine import Engine
 from logwatch.daemon.intake import Intake
-from logwatch.daemon.jobs.reporter import Reporter
+from logwatch.daemon.jobs.reporter import JobReporter
 from logwatch.daemon.jobs.writers import WriterSearch
 from logwatch.model.observation import Boot, WriterState
 from logwatch.model.run import WorkloadKey
@@ -65,7 +65,7 @@ class Following:
         self._finished = {source: asyncio.Event() for source in self._piped}
         self._looked: set[object] = set()
         self._stopping = False
-        self._reporter = Reporter(engine)
+        self._reporter = JobReporter(engine)
         self._has_history = bool(engine.last_commit_wall)
         self._targets: TargetJobs | None = None
         if config.target_dir or any(watch.job for watch in self.tailer.earlier_watches.values()):

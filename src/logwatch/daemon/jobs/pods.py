@@ -12,7 +12,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from logwatch.config.settings import Config
-from logwatch.daemon.jobs.reporter import Reporter
+from logwatch.daemon.jobs.reporter import JobReporter
 from logwatch.model.observation import JobEnded, JobStarted, WriterSeen, WriterState
 from logwatch.model.run import WorkloadKey
 from logwatch.sources.files.watch import Watch
@@ -33,7 +33,7 @@ SETTLE_SECONDS = 1.5
 
 class PodJobs:
     def __init__(
-        self, reporter: Reporter, spawn: Callable[..., object], notes: Mapping[str, bytes], config: Config
+        self, reporter: JobReporter, spawn: Callable[..., object], notes: Mapping[str, bytes], config: Config
     ) -> None:
         self._reporter, self._spawn, self._watches, self._host = reporter, spawn, config.watches(), config.host
         self._api = PodApi(config.kubernetes, config.host)

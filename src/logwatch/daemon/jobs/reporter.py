@@ -9,7 +9,7 @@ from logwatch.model.run import WorkloadKey
 from logwatch.sources.threads import Worker
 
 
-class Reporter:
+class JobReporter:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self.worker = Worker("jobs")

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from msgspec import json
 from msgspec.structs import replace
 
-from logwatch.daemon.jobs.reporter import Reporter
+from logwatch.daemon.jobs.reporter import JobReporter
 from logwatch.model.observation import JobEnded, JobStarted, RunEnd, WriterState
 from logwatch.model.run import WorkloadKey
 from logwatch.sources.files.tailer import Tailer
@@ -43,7 +43,7 @@ class SlurmJobs:
 
     def __init__(
         self,
-        reporter: Reporter,
+        reporter: JobReporter,
         tailer: Tailer,
         spawn: Callable[..., object],
         notes: Mapping[str, bytes],

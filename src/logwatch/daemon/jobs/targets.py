@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from logwatch.daemon.jobs.reporter import Reporter
+from logwatch.daemon.jobs.reporter import JobReporter
 from logwatch.daemon.jobs.slurm import SlurmJobs
 from logwatch.model.batch import Origin
 from logwatch.model.observation import JobStarted, WriterSeen, WriterState
@@ -23,7 +23,7 @@ class TargetJobs:
     """It calls `on_change` whenever `watches` has changed."""
 
     def __init__(
-        self, reporter: Reporter, slurm: SlurmJobs, earlier: Iterable[Watch], on_change: Callable[[], None]
+        self, reporter: JobReporter, slurm: SlurmJobs, earlier: Iterable[Watch], on_change: Callable[[], None]
     ) -> None:
         self._reporter, self._slurm, self._on_change = reporter, slurm, on_change
         self.watches = {watch.key: watch for watch in earlier if watch.job}

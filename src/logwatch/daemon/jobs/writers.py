@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from logwatch.daemon.jobs.reporter import Reporter
+from logwatch.daemon.jobs.reporter import JobReporter
 from logwatch.model.observation import WriterSeen, WriterState
 from logwatch.model.run import WorkloadKey
 from logwatch.sources.files.tailer import Tailer
@@ -19,7 +19,7 @@ KnownWriters = Callable[[list[WorkloadKey]], Mapping[WorkloadKey, WriterState]]
 
 
 class WriterSearch:
-    def __init__(self, reporter: Reporter, tailer: Tailer, known: KnownWriters) -> None:
+    def __init__(self, reporter: JobReporter, tailer: Tailer, known: KnownWriters) -> None:
         self._reporter, self._tailer, self._known = reporter, tailer, known
         self._seen_writing: dict[WorkloadKey, None] = {}
         self._worker = Worker("writers")

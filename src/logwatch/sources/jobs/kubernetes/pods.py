@@ -38,7 +38,7 @@ class PodSpec(_Object, frozen=True):
     restart_policy: str = "Always"
 
 
-class Waiting(_Object, frozen=True):
+class ContainerWait(_Object, frozen=True):
     reason: str = ""
     message: str = ""
 
@@ -57,7 +57,7 @@ class Terminated(_Object, frozen=True):
 
 
 class ContainerState(_Object, frozen=True):
-    waiting: Waiting | None = None
+    waiting: ContainerWait | None = None
     running: Started | None = None
     terminated: Terminated | None = None
 
