@@ -16,6 +16,7 @@ from logwatch.diagnose.runs.milestones import Milestones
 from logwatch.diagnose.runs.reruns import is_from_new_run, launcher_starts_again
 from logwatch.diagnose.store import Store
 from logwatch.model.batch import Batch, Line
+from logwatch.model.explanation import Note
 from logwatch.parse.announcements import carries_on
 from logwatch.parse.errors import ErrorLine, read_error
 from logwatch.parse.kernel import is_kernel_style
@@ -132,6 +133,9 @@ class LineReader:
             self._add_error(run, log, error, arrived)
         elif run.incident and (sequel := self._folder.add_other_line(run.incident, log, line, prefix, body)):
             boundaries.follow_sequel(self._store, run, sequel)
+        if rule and not error and self._store.notes is not None:
+            reason = "from clean-up code or a clean exit" if trace else "the loss on this line is finite"
+            self._store.notes[log.origin.source].add(Note("dismissed", reason, rule.id, line.text, line.number))
         if signals and run.incident:
             self._folder.add_reports(run.incident, log, line, prefix)
 

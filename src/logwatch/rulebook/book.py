@@ -1,7 +1,7 @@
 """Which rule a line belongs to, given the patterns that matched it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -61,6 +61,8 @@ class Rulebook:
         hints: Sequence[Hint] = (),
     ) -> None:
         self.formats, self.hints = formats, hints
+        self.on_dismissal: Callable[[str, Rule, str], None] | None = None
+        """It is told of each line that a pattern matches and an exclusion then clears, with the rule and the reason."""
         self._rules = {rule.id: rule for rule in rules}
         self._aliases = {alias: rule for rule in rules for alias in rule.aliases}
         self._exclusions = exclusions
@@ -91,8 +93,7 @@ class Rulebook:
         """The most specific rule that nothing excludes; `matched` holds sorted indexes into `patterns`."""
         if " logwatch " in text and _OWN_LOG_LINE.search(text):
             return None
-        best = None
-        suspect = None
+        best = suspect = dismissal = None
         for index in matched:
             rule = self._owners[index]
             if isinstance(rule, CodeTable):
@@ -103,13 +104,17 @@ class Rulebook:
             if best and not _outranks(rule, best):
                 continue
             if rule.unless and _holds_any(text, rule.unless):
+                dismissal = rule, "the rule's `unless` matches"
                 continue
             if rule.screened:
                 if suspect is None:
                     suspect = self._any_exclusion.contains(text)
-                if suspect and self._excluded(rule, self.patterns[index], text):
+                if suspect and (reason := self._excluded(rule, self.patterns[index], text)):
+                    dismissal = rule, reason
                     continue
             best = rule
+        if self.on_dismissal and dismissal and not best:
+            self.on_dismissal(text, *dismissal)
         return self.refine(best, text) if best and best.enabled else None
 
     def refine(self, rule: Rule, text: str) -> Rule | None:
@@ -135,16 +140,19 @@ class Rulebook:
         """Tries every pattern in turn: for examples and tests, far too slow for logs."""
         return self.classify(text, [i for i, pattern in enumerate(self.patterns) if compiled(pattern).contains(text)])
 
-    def _excluded(self, rule: Rule, pattern: str, text: str) -> bool:
+    def _excluded(self, rule: Rule, pattern: str, text: str) -> str | None:
+        """Why the line is harmless, if it is."""
         quoted, handled, warning = self._each_exclusion
         if rule.certainty != "sure" and handled.contains(text):
-            return True
+            return "the program says that it copes"
         quote, level = quoted.search(text), None if rule.in_warnings else warning.search(text)
         if not quote and not level:
-            return False
+            return None
         # What comes after the error is its own advice, or another rank writing into the same line.
         error = compiled(pattern).search(text)
-        return bool(not error or (quote and quote.start() <= error.start()) or (level and level.start() < error.end()))
+        if quote and (not error or quote.start() <= error.start()):
+            return "it quotes an error, or advises on one"
+        return "it is a warning" if level and (not error or level.start() < error.end()) else None
 
     @cached_property
     def _any_exclusion(self) -> Any:

@@ -9,6 +9,7 @@ from logwatch.diagnose.entities.log import LogContext
 from logwatch.diagnose.entities.run import RunState
 from logwatch.diagnose.incidents import details, lifecycle, repeats
 from logwatch.diagnose.incidents.culprit import SILENT_EXIT, died_in_silence
+from logwatch.diagnose.incidents.explaining import note_error, why_better, why_first, why_lesser
 from logwatch.diagnose.incidents.root_cause import displaces
 from logwatch.diagnose.incidents.survival import Sequel, sequel_of
 from logwatch.diagnose.store import Store
@@ -35,16 +36,23 @@ class Folder:
     def add_error(self, run: RunState, log: LogContext, error: ErrorLine, arrived: float | None) -> None:
         """`arrived` is when the line was written, if it came to us at once."""
         incident, line = run.incident, error.line
-        seen = line.time or self._store.wall
+        seen, explains = line.time or self._store.wall, self._store.notes is not None
         if incident is None:
             incident = self._open(run, log, error, seen)
+            if explains:
+                note_error(self._store, error, incident, "root", why_first(error))
             details.start_from_root(incident, log, error, self._patterns, line.time or arrived)
         elif error.level == WARNING < incident.level:
+            note_error(self._store, error, incident, "dismissed", "a warning, beside a real error")
             return
         elif displaces(error, incident):
+            if explains:
+                note_error(self._store, error, incident, "root", why_better(error, incident))
             details.replace_root(incident, log, error)
             details.start_from_root(incident, log, error, self._patterns, line.time or arrived)
         else:
+            if explains:
+                note_error(self._store, error, incident, "folded", why_lesser(error, incident))
             details.add_lesser_error(incident, error, self._patterns)
         incident.last_seen, log.counted_for = seen, "run"
         self._store.note_error(incident)
@@ -96,6 +104,7 @@ class Folder:
         exited = details.add_reports(incident, log, line, prefix, self._formats)
         if exited and self._silent_exit and died_in_silence(incident, exited, line.text):
             error = ErrorLine(line, self._silent_exit, log.origin, prefix, FATAL)
+            note_error(self._store, error, incident, "root", "the others lost this rank, and it printed no error")
             details.replace_root(incident, log, error)
             details.start_from_root(incident, log, error, self._patterns, line.time)
             incident.root.process = exited.filled_from(Process(host=log.origin.host))
