@@ -2,13 +2,17 @@
 
 import os
 import signal
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from logwatch.diagnose import Diagnoser, Settings
+from logwatch.diagnose.incidents.explaining import note_dismissal, unusual_lines
 from logwatch.model.batch import Batch
+from logwatch.model.explanation import LogNotes
 from logwatch.model.incident import Incident
 from logwatch.model.observation import LogTail, WorkloadRead
 from logwatch.model.run import Run, WorkloadKey, digest
@@ -55,12 +59,15 @@ class Scan:
         rule_files: Iterable[StrPath] = (),
         with_runs: bool = False,
         shard: Shard | None = None,
+        explain: bool = False,
     ) -> None:
         listed = list_inputs(os.fspath(path) for path in paths)
         self._inputs, self.problems, self.warnings = listed.inputs, listed.problems, listed.warnings
         if shard:
             self._inputs = [source for source in self._inputs if shard.holds(source.origin.workload)]
         self._with_runs = with_runs
+        self.notes: defaultdict[str, LogNotes] | None = defaultdict(LogNotes) if explain else None
+        """If they were asked for, `run` leaves here how each log's lines were judged."""
         self.runs: list[Run] = []
         """If they were asked for, `run` leaves them here, in the order of the inputs."""
         self.file_count = sum(len(source.files) for source in self._inputs)
@@ -73,7 +80,7 @@ class Scan:
 
     def run(self, on_bytes: OnBytes | None = None, may_fork: bool = False) -> list[Incident]:
         """Return failed and recovered incidents, in order of onset. Forking never changes the result."""
-        processes = min(MAX_PROCESSES, len(os.sched_getaffinity(0))) if may_fork else 1
+        processes = min(MAX_PROCESSES, len(os.sched_getaffinity(0))) if may_fork and self.notes is None else 1
         shares = self._shares() if processes > 1 and all(source.rereadable for source in self._inputs) else []
         if len(shares) > 1:
             findings = self._diagnose_in_parallel(shares, min(processes, len(shares)), on_bytes)
@@ -128,6 +135,7 @@ class Scan:
 
     def diagnose(self, numbers: Sequence[int], on_bytes: OnBytes | None = None) -> Findings:
         diagnoser, findings = Diagnoser(self._rulebook, Settings(verdicts=self._with_runs)), Findings([], [], [], [])
+        diagnoser.store.notes = self.notes
         found: dict[str, tuple[int, Incident]] = {}
         number, last_inputs = 0, {self._inputs[each].origin.key: each for each in numbers}
 
@@ -136,7 +144,9 @@ class Scan:
                 found[incident.id] = found.get(incident.id, (number,))[0], incident
 
         for number in numbers:
-            tail = Tail() if self._with_runs else None
+            tail = Tail() if self._with_runs or self.notes is not None else None
+            notes = None if self.notes is None else self.notes[self._inputs[number].origin.source]
+            self._rulebook.on_dismissal = partial(note_dismissal, notes) if notes else None
             for batch in self._read(number, findings.problems, tail):
                 if batch.ended and tail:  # The end of a log makes diagnosis forget it, so its tail goes before that.
                     diagnoser.observe(replace(batch, ended=False), None)
@@ -146,6 +156,8 @@ class Scan:
                     diagnoser.observe(batch, None)
                 if on_bytes:
                     on_bytes(batch.byte_count)
+            if notes and tail:
+                notes.unusual_lines = unusual_lines(tail.lines())
             if last_inputs[workload := self._inputs[number].origin.key] == number:
                 diagnoser.observe(WorkloadRead(workload), None)
             collect()

@@ -84,6 +84,7 @@ def _report(shown: list[Incident], hidden: int, files: int, form: str, colour: b
     is_flag=True,
     help="Also show errors after which the job went on; with --runs, every ending.",
 )
+@click.option("--explain", is_flag=True, help="Show why each error line was chosen, folded in or dismissed.")
 @click.option("--rules", "rule_files", multiple=True, metavar="FILE", help="Add or override rules. Repeatable.")
 def command(
     paths: tuple[str, ...],
@@ -91,6 +92,7 @@ def command(
     with_runs: bool,
     shard: Shard | None,
     with_recovered: bool,
+    explain: bool,
     rule_files: tuple[str, ...],
 ) -> int:
     """Diagnose log files, folders or - for standard input.
@@ -98,7 +100,9 @@ def command(
     Exits 0 for no failure, 1 for a failure and 2 for an input that cannot be read. With --runs, a failure is a run
     that failed, timed out or was preempted.
     """
-    job = Scan(paths, rule_files, with_runs, shard)
+    if explain and form != "text":
+        raise click.UsageError("--explain goes with --format text")
+    job = Scan(paths, rule_files, with_runs, shard, explain)
     progress = _ProgressLine(job.total_bytes)
     try:
         incidents = job.run(progress.advance if sys.stderr.isatty() else None, may_fork=True)
@@ -114,6 +118,10 @@ def command(
             report = _sweep(runs, form, colour, with_recovered)
         else:
             report = _report(shown, len(incidents) - len(shown), job.file_count, form, colour)
+        if job.notes:
+            from logwatch.outputs import explanation
+
+            report += f"\n{explanation.explain(job.notes, incidents)}\n"
         sys.stdout.buffer.write(report.encode(sys.stdout.encoding, "replace"))
     for problem in (*job.warnings, *job.problems):
         click.echo(f"logwatch: {inert(redact_text(str(problem)))}", err=True)

@@ -1,5 +1,7 @@
 """Holds all that diagnosis remembers, and notes what has to be saved, published or looked at again."""
 
+from collections import defaultdict
+
 from logwatch.diagnose.alarms import Alarms
 from logwatch.diagnose.entities.incident import IncidentState, Subject
 from logwatch.diagnose.entities.log import LogContext
@@ -9,6 +11,7 @@ from logwatch.diagnose.entities.rank_map import RankMap
 from logwatch.diagnose.entities.run import RunState
 from logwatch.diagnose.table import Table
 from logwatch.model.clock import Moment
+from logwatch.model.explanation import LogNotes
 from logwatch.model.run import RunId, RunKey, WorkloadKey
 
 _RECOUNT_SECONDS = 10.0
@@ -40,6 +43,8 @@ class Store:
         self.recounted: set[str] = set()
         """The ids of incidents to publish even if only their counts have changed."""
         self.with_new_errors: dict[str, IncidentState] = {}
+        self.notes: defaultdict[str, LogNotes] | None = None
+        """How each log's lines were judged, if `scan --explain` asks. They are never stored."""
 
     @property
     def wall(self) -> float | None:
