@@ -158,6 +158,20 @@ rules:
       match: ['transport.cpp:400: non-zero status: 7 connect EPS failed']
       no_match: ['NVSHMEM configuration: IBGDA enabled']
 
+  - id: launcher.ssh_failed
+    title: The launcher could not start its workers on another node
+    priority: 39
+    pattern:
+      - 'ssh: (?:connect to host \S+ port \d+|Could not resolve hostname \S+): |orted: (?:command )?not found'
+      - 'Using hostfile at \S+ but host=\S+ was not reachable via ssh|launcher ''pdsh'' not installed'
+    unless: ['github|gitlab']
+    advice: >-
+      Check that `ssh HOST true` works without a password from the first node to every host in the host file, itself
+      included, and that a shell started that way finds the same MPI and Python.
+    examples:
+      match: ['node2: ssh: connect to host node2 port 22: Connection refused']
+      no_match: ['Warning: Permanently added ''node2'' to the list of known hosts.']
+
   - id: rendezvous.port_in_use
     title: The rendezvous port is taken
     pattern: ['(?:Error|Exception|what\(\)): .*(?:server socket has failed to listen|[Aa]ddress already in use|EADDRINUSE)']
@@ -325,7 +339,7 @@ rules:
     priority: 17
     blame: unknown
     action: investigate
-    pattern: ['(?:[a-z]Error|Exception): .*(?:\b(?:NCCL|RCCL|Gloo|TCPStore|NVSHMEM|RDMA|UCX)\b|\bgloo/|\btensorpipe/|\bc10d\b|:// rendezvous|[Rr]endezvous (?:\w+ )?(?:has )?(?:failed|closed|timed out))']
+    pattern: ['(?:[a-z]Error|Exception): .*(?:\b(?:NCCL|RCCL|HCCL|Gloo|TCPStore|NVSHMEM|RDMA|UCX)\b|\bgloo/|\btensorpipe/|\bc10d\b|:// rendezvous|[Rr]endezvous (?:\w+ )?(?:has )?(?:failed|closed|timed out))']
     advice: Check that all ranks start with the same settings and can reach each other, and rerun with NCCL_DEBUG=INFO.
     examples:
       match: ['RuntimeError: [enforce fail at /pytorch/third_party/gloo/gloo/transport/tcp/device.cc:208] ifa != nullptr.']

@@ -36,6 +36,19 @@ rules:
       match: ['Failed to initialize NVML: Driver/library version mismatch']
       no_match: ['I cuda_diagnostics.cc:310] kernel version seems to match DSO: 535.104.5']
 
+  - id: fabric_manager.failed
+    title: Fabric Manager did not start
+    priority: 45
+    in_warnings: true
+    pattern:
+      - 'Failed to start (?:\S+ - )?NVIDIA fabric manager|request to query NVSwitch device information from NVSwitch driver failed'
+    advice: >-
+      Install the Fabric Manager whose version equals the driver's, and read /var/log/fabricmanager.log. A machine with
+      no NVSwitch does not need it; a virtual machine needs the switches passed through.
+    examples:
+      match: ['systemd[1]: Failed to start NVIDIA fabric manager service.']
+      no_match: ['systemd[1]: Started NVIDIA fabric manager service.']
+
   - id: nvml.access_lost
     title: The container has lost access to its GPUs
     pattern: ['Failed to initialize NVML: Unknown Error']

@@ -69,7 +69,7 @@ rules:
     # Often the end of a helper, such as an autotuner's compiler, that the job outlives.
     certainty: doubtful
     pattern:
-      - '(?:\bF\d{4} |\bF \S+:\d+\]|\] +).*Check failed: |\.(?:h|cc|cpp|cu):\d+: Check failed: |: F (?:tensorflow|external)/|Non-OK-status: |GGML_ASSERT[(:]|: Assertion [`''‘].*[''’] failed|LLVM ERROR: |\*\*\* Check failure stack trace'
+      - '(?:\bF\d{4} |\bF \S+:\d+\]|\] +).*Check failed: |\.(?:h|cc|cpp|cu):\d+: Check failed: |: F (?:tensorflow|external)/|Non-OK-status: |GGML_ASSERT[(:]|: Assertion [`''‘].*[''’] failed|LLVM ERROR: |\*\*\* Check failure stack trace|\[TensorRT-LLM\]\[ERROR\] Assertion failed'
       - 'Fatal Python error: [^SBIFA]|Error Code \d+: Internal Error \(Could not find any implementation|pure virtual method called|thread ''[^'']*'' (?:\(\d+\) )?panicked at|OMP: Error #\d+|\.(?:c|cc|cpp|cu):\d+: fatal error$'
     unless: ['Error: \[.*Check failed|NVRM']
     advice: The message names the condition and the source file. Search that library's issues for it, and try its current release.
@@ -168,6 +168,7 @@ rules:
       - 'noticed that process rank \d+|detected that one or more processes exited with non-zero|BAD TERMINATION OF ONE OF YOUR|MPI_ABORT was invoked on rank'
       - 'terminated normally, but \d+ process|Job entrypoint command failed with exit code|ProcessExitedException: |Child process with PID \d+ terminated with code'
       - ': rank \d+ (?:died from signal|exited with code [1-9])|Horovod detected that one or more processes exited|application called MPI_Abort\('
+      - ': ssh exited with exit code [1-9]|has reached the specified backoff limit|Job \S+ is failed because'
       - ' FAILED \(non-zero exit code or other failure mode\)'
       - 'CalledProcessError: Command .*(?:python[\d.]*|torchrun|deepspeed)'', .*(?:returned non-zero exit status|died with)'
     advice: This is only the launcher's summary. The rank's own error is further up, or in that rank's log file.

@@ -327,6 +327,32 @@ rules:
       match: ['AttributeError: Can''t pickle local object ''main.<locals>.collate''']
       no_match: ['ValueError: not a pickle']
 
+  - id: process.timed_out
+    title: Something that the job waited for did not answer in time
+    priority: 12
+    blame: unknown
+    action: investigate
+    pattern:
+      - '\bTimeoutError\b|GetTimeoutError|DataLoader timed out|_?queue\.Empty|filelock\.\S*Timeout'
+    advice: >-
+      The last frames show what it waited for. Look for an earlier error in that worker or service, and raise the
+      timeout only if it is merely slow.
+    examples:
+      match: ['RuntimeError: DataLoader timed out after 60 seconds']
+      no_match: ['ValueError: timeout must be positive']
+
+  - id: process.system_call_failed
+    title: The operating system refused a call
+    priority: 11
+    pattern:
+      - '(?:OS|IO|BlockingIO)Error: \[(?:Errno|WinError) -?\d+\]'
+    advice: >-
+      The number and the last frame say which call. Check the file, mount or device that it uses, on the node that
+      failed.
+    examples:
+      match: ['OSError: [Errno 95] Operation not supported']
+      no_match: ['OSError: the picture has an unknown mode']
+
   # Arguments and configuration
   - id: config.missing_variable
     title: An environment variable is not set

@@ -130,6 +130,10 @@ HARMLESS = {
     "a request that raised": traceback("KeyError: 'model'", top="run_asgi"),
     "a logging error without its heading": "TypeError: not enough arguments for format string\nCall stack:\n"
     '  File "/app/train.py", line 9, in <module>\n    log.info("%s %s", 1)\n',
+    "a request that was answered with 400": 'ValueError: bad schema\nINFO: "POST /generate HTTP/1.1" 400 Bad Request\n',
+    "a destructor, with the top cut off": '    self.close()\n  File "/app/pool.py", line 9, in __del__\nKeyError: 1\n',
+    "the tracker of shared memory": "Traceback (most recent call last):\n"
+    '  File "/usr/lib/python3.11/multiprocessing/resource_tracker.py", line 239, in main\nKeyError: "/psm_1"\n',
     "a candidate kernel": "Exception no config fits for benchmark choice Caller(k.py)\n" + traceback("A")[:90],
     "an exception logged in passing": "ERROR - KeyError: 'colour'\n" + chatter(40),
     "a fallback to the CPU": "E cuda_driver.cc:271] failed call to cuInit: CUDA_ERROR_NO_DEVICE\n" + chatter(9),

@@ -17,7 +17,7 @@ _CARRYING_ON = lazy(
     r"(?i)\b(?:retrying|will retry|trying again|skipp(?:ing|ed) (?:this |the )?(?:batch|step|sample|iter)|continuing"
     r"|fall(?:ing)? ?back to|ignoring|(?:reduc|halv|lower|decreas)ing (?:the )?(?:micro.?)?batch|attempting to recover"
     r"|retry(?:ing)? (?:in|after) \d|restarting (?:the )?(?:worker|actor)|will be retried|running in eager mode)"
-    r"|^Call stack:$|Thread is unstuck"
+    r"|^Call stack:$|Thread is unstuck|HTTP/1\.1\" 4\d\d "
 )
 _CRASH_OUTPUT = lazy(
     r"frame #|Thread 0x|Exception |Stack \(|Extension modules|[-=*_~^#]{3}|\[[WEF][\d ]|[WEF]\d{4} |wandb:|\++ |srun: "

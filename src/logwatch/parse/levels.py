@@ -30,7 +30,8 @@ _CLEAN_UP = lazy(
 _PROBE = lazy(r"for benchmark choice|Ignoring this choice|WON'T CONVERT|Failed to (?:report|send) (?:usage|telemetry)")
 _REQUEST = lazy(
     rf"{FAILED_REQUEST}|\bserving(?:_[a-z]{{1,20}})?\.py:\d+\]|Error in preprocessing prompt inputs"
-    r"|Error: This model's maximum context length is"
+    r"|Error: (?:This model's maximum context length is|Requested token count exceeds|Request is disconnected"
+    r"|The input \(\d+ tokens\) is longer)"
 )
 _WARNING_TAG = lazy(r"\b(?:WARN(?:ING)?|DEBUG|[Ww]arning)\b|(?:^|:)W\d{4} ")
 _ERROR_TAG = lazy(r"\b(?:ERROR|INFO)\b|(?:^|:)[EI]\d{4} ")

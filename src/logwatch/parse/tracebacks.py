@@ -206,11 +206,11 @@ def _continue(trace: Trace) -> Trace:
 
 
 def _add_frame(trace: Trace, frame: Frame) -> None:
-    if trace.frames == 0 and trace.has_header:
-        in_logging = frame.function == "emit" and "/logging/" in frame.location
-        if (frame.function in _CLEAN_UP_FUNCTIONS or in_logging) and not trace.innermost_first:
-            trace.level = levels.IGNORED
-        elif frame.function in _REQUEST_HANDLERS:
+    # Where the header is missing, the first frame may be too, so any frame can show that it is clean-up code.
+    if (trace.frames == 0 or not trace.has_header) and _only_cleans_up(frame) and not trace.innermost_first:
+        trace.level = levels.IGNORED
+    elif trace.frames == 0 and trace.has_header:
+        if frame.function in _REQUEST_HANDLERS:
             trace.level, trace.introduction = levels.LOGGED, levels.FAILED_REQUEST
         elif frame.function in ("_bootstrap", "_bootstrap_inner"):
             trace.in_worker = True
@@ -225,6 +225,13 @@ def _add_frame(trace: Trace, frame: Frame) -> None:
     trace.after_frame = True
     if not frame.installed and not (trace.innermost_first and trace.location):
         trace.location = frame.location
+
+
+def _only_cleans_up(frame: Frame) -> bool:
+    """Whether an exception that passes through this frame is printed and then dropped."""
+    if frame.function == "emit":
+        return "/logging/" in frame.location
+    return frame.function in _CLEAN_UP_FUNCTIONS or "/multiprocessing/resource_tracker.py:" in frame.location
 
 
 def _read_inside(trace: Trace, line: Line, body: str) -> bool:
