@@ -270,7 +270,7 @@ rules:
     pattern:
       - '(?P<result>nccl(?:UnhandledCudaError|SystemError|InternalError|InvalidArgument|InvalidUsage))'
       - '(?:NCCL|RCCL) (?:[Ee]rror|failure)(?: in: |:| \d|\(\d| \S+:\d)|NCCL_ERROR_[A-Z]|NcclError: |nccl[A-Z]\w+(?:\(.*\))? failed: |NCCL operation .* failed'
-      - 'unhandled (?:cuda|system) error|DistBackendError: '
+      - 'unhandled (?:cuda|system) error|DistBackendError: |NCCL watchdog thread terminated with exception'
       - 'NCCL WARN (?:socket(?:Finalize|Poll|Accept|Init)\w* ?:|\[Service thread\] (?:Error|Could not)|NET/Socket ?:.*(?:fail|error)|Call to \w+ failed|Bootstrap ?(?:Root )?:|Invalid |Could not find a path|Mismatch|[Ff]ailed to open CUDA IPC|Attempt to use communicator)'
       - 'please report this issue to the NCCL developers|Failed, NCCL error|NCCL (?:init|initialization|communicator creation) failed'
     unless: ['ibv_(?:open_device|get_device_list|fork_init)']

@@ -6,7 +6,7 @@ rules:
     pattern:
       - 'Found no NVIDIA driver on your system|couldn''t communicate with the NVIDIA driver|NVMLError_(?:DriverNotLoaded|LibraryNotFound)'
       - 'could not select device driver .*gpu|nvidia-container-cli: (?:\w+ )+error|CUDA driver library cannot be found|CudaSupportError(?::|  )'
-      - 'couldn''t find libnvidia-ml|requires use of the NVIDIA open kernel modules|No NVIDIA graphics adapter found|unresolvable CDI devices nvidia|[Uu]nknown (?:or invalid )?runtime (?:name:|specified) nvidia|Failed to initialize NVML: (?:[^DU]|Driver Not)'
+      - 'couldn''t find libnvidia-ml|requires use of the NVIDIA open kernel modules|No NVIDIA graphics adapter found|unresolvable CDI devices nvidia|[Uu]nknown (?:or invalid )?runtime (?:name:|specified) nvidia|Failed to initialize NVML(?:$|: (?:[^DU]|Driver Not))'
       - 'modprobe: (?:FATAL: Module nvidia\S* not found|ERROR: could not insert ''nvidia)|nvidia-container-cli\.real: |[Ff]ailed to initialize NVML: (?:ERROR_|could not load)|could not load NVML library|NVRM: No NVIDIA GPU found|Unable to open /dev/kfd'
     advice: >-
       Run `nvidia-smi` on the host. If it fails, install the driver, or rebuild its module for the running kernel. If it

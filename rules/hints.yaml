@@ -80,6 +80,18 @@ hints:
     example: 'ModuleNotFoundError: No module named ''einops'''
 
   - rules: [package.version_mismatch]
+    when: 'module ''distutils'' has no attribute'
+    say: Upgrade the package in the last frame, usually PyTorch, or go back to `pip install 'setuptools==59.5.0'`.
+    alone: true
+    example: 'AttributeError: module ''distutils'' has no attribute ''version'''
+
+  - rules: [package.version_mismatch]
+    when: '(?:module|from) ''(?:collections|pkgutil|inspect|typing)'''
+    say: The package in the last frame was written for another version of Python. Upgrade it, or use the Python that the project names.
+    alone: true
+    example: 'AttributeError: module ''collections'' has no attribute ''Mapping'''
+
+  - rules: [package.version_mismatch]
     when: 'cannot import name ''(?P<name>\w+)'' from ''(?P<package>\w+)'
     say: >-
       The installed `{package}` has no `{name}`: see its version with `pip show {package}`.
@@ -209,6 +221,11 @@ hints:
     when: '(?:device|exceeded): ''(?P<path>[^'']+)'''
     say: The write that failed was to {path}.
     example: 'OSError: [Errno 28] No space left on device: ''/tmp/shard-3'''
+
+  - rules: [filesystem.io_error]
+    when: 'flock|filelock'
+    say: The file system failed to take a lock. Move the cache (HF_HOME) to a local disk.
+    example: '    fcntl.flock(fd, fcntl.LOCK_EX)'
 
   - rules: [filesystem.stale_handle]
     when: 'huggingface/datasets'
@@ -370,6 +387,12 @@ hints:
     example: 'Parameters which did not receive grad for rank 0: head.bias'
 
   # Plain bugs
+  - rules: [python.exception]
+    when: 'object has no attribute ''module'''
+    say: Only a model that is wrapped in DataParallel or DistributedDataParallel has `.module`. On one GPU, use the model itself.
+    alone: true
+    example: 'AttributeError: ''Net'' object has no attribute ''module'''
+
   - rules: [python.exception]
     when: 'NameError: name ''(?P<name>\w+)'''
     say: >-

@@ -130,6 +130,7 @@ rules:
       - 'DataLoader worker \(pid(?:\(s\))? [\d, ]+\) (?:exited unexpectedly|is killed by signal)|BrokenProcessPool: |TerminatedWorkerError: |subprocesses has abruptly died'
       - 'Worker proc \S+ died unexpectedly|Worker \S+ pid \d+ died|EngineDeadError: |EngineCore (?:failed to start|encountered a fatal error)|Engine core initialization failed'
       - '(?:ActorDiedError|RayActorError|WorkerCrashedError): |The actor (?:died unexpectedly|is dead because its worker process)|Worker exit type: SYSTEM_ERROR|A worker died or was killed'
+      - 'because worker startup repeatedly failed'
       - 'Received sigquit from a child process|scheduler is dead|Error: Shard(?:CannotStart|Failed)|The [Kk]ernel (?:appears to have died|crashed while)|DeadKernelError: |KilledWorker: |runner process has terminated|background workers are no longer alive'
     unless: ['died, exit code: (?:-15|0)\b']
     advice: >-
@@ -140,6 +141,20 @@ rules:
         - 'RuntimeError: DataLoader worker (pid(s) 4121, 4122) exited unexpectedly'
         - 'ray.exceptions.ActorDiedError: The actor died unexpectedly before finishing this task.'
       no_match: ['INFO Killing local vLLM worker processes']
+
+  - id: ray.raylet_died
+    title: Ray's daemon on a node died
+    role: cause
+    priority: 21
+    in_warnings: true
+    pattern:
+      - 'local raylet has crashed|Raylet is terminated.*Termination is unexpected'
+    advice: >-
+      Read raylet.out and the agents' logs under /tmp/ray/session_latest/logs on that node, and `dmesg` for the OOM
+      killer.
+    examples:
+      match: ['WARNING worker.py:1851 -- Raylet is terminated: ip=10.0.0.7, id=ab. Termination is unexpected.']
+      no_match: ['Raylet is terminated. Termination is graceful.']
 
   # Diagnosis raises this when a launcher reports the death of a rank that the others have lost, and that said nothing.
   - id: launcher.silent_exit
@@ -152,7 +167,7 @@ rules:
   - id: torchrun.child_failed
     title: A rank failed, and torchrun stopped the others
     priority: 20
-    pattern: ['ChildFailedError(?::|\s*$)', 'failed \(exitcode: (?P<exit_code>-?\d+)\) local_rank: (?P<local_rank>\d+)']
+    pattern: ['ChildFailedError(?::|\s*$)|Root Cause \(first observed failure\):', 'failed \(exitcode: (?P<exit_code>-?\d+)\) local_rank: (?P<local_rank>\d+)']
     advice: >-
       This is only the launcher's summary, and each node prints its own. The failed rank's error is further up or in another
       node's log; `--tee 3` and the `@record` decorator keep it.

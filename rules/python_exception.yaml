@@ -101,7 +101,7 @@ rules:
     blame: unknown
     action: investigate
     pattern:
-      - 'RayTaskError\((?P<exception>\w+)\): |ProcessRaisedException: |Exception: Call to \w+ method failed: ray::|Worker failed with error '''
+      - 'RayTaskError\((?P<exception>\w+)\): |ProcessRaisedException:(?: |$)|WorkerGroupError: |Exception: Call to \w+ method failed: ray::|Worker failed with error '''
       - 'TrainingFailedError: |DatasetGenerationError: |hydra\.errors\.InstantiationException: |RuntimeError: applying transform <|submitit\.core\.utils\.FailedJobError: |TuneError: \(''Trials did not complete'
       - 'Set the environment variable HYDRA_FULL_ERROR=1|Exception: WorkerProc initialization failed|CheckpointException ranks:'
     advice: This only passes on a worker's exception, whose own traceback follows or is in the worker's log.

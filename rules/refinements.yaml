@@ -86,7 +86,7 @@ rules:
     title: No model or data set has this name or path
     priority: 32
     pattern:
-      - 'RepositoryNotFoundError|RevisionNotFoundError|\bEntryNotFoundError|RemoteEntryNotFoundError|DatasetNotFoundError|HFValidationError|Repo id must (?:be in the form|use alphanumeric)|is not a local folder and is not a valid model identifier|does not appear to have a file named|Error no file named |Incorrect path_or_model_id|Can''t load (?:the )?(?:tokenizer|config|configuration|weights|model|feature extractor|image processor|processor) (?:for|of) |Can''t find ''\S+json'' at|Couldn''t find (?:a dataset script|any data file)|Unrecognized model in |Invalid repository ID or local directory|Cannot find any model weights|No such file or directory: .*(?:config|tokenizer)\w*\.json'
+      - 'RepositoryNotFoundError|RevisionNotFoundError|\bEntryNotFoundError|RemoteEntryNotFoundError|DatasetNotFoundError|HFValidationError|HfUriError|Couldn''t find file at http|Repo id must (?:be in the form|use alphanumeric)|is not a local folder and is not a valid model identifier|does not appear to have a file named|Error no file named |Incorrect path_or_model_id|Can''t load (?:the )?(?:tokenizer|config|configuration|weights|model|feature extractor|image processor|processor) (?:for|of) |Can''t find ''\S+json'' at|Couldn''t find (?:a dataset script|any data file)|Unrecognized model in |Invalid repository ID or local directory|Cannot find any model weights|No such file or directory: .*(?:config|tokenizer)\w*\.json'
     advice: >-
       A local path that does not exist is taken for a repository's name, so check it on this node, make it absolute, and
       see that the folder holds config.json and the weights. For a name on the Hub, check its spelling, and HF_TOKEN if
@@ -519,7 +519,7 @@ rules:
     blame: code
     action: fix_code
     pattern:
-      - 'KeyError: ''(?:state_dict|model_state_dict|optimizer_state_dict|optimizer_states|pytorch-lightning_version|param_groups|[\w.]+\.(?:weight|bias|qweight))''|Can''t get attribute ''\w+'' on <module|There is no module or parameter named|were not initialized from checkpoint|Some tensors share memory|contained shared tensors|Expected state_dict to be dict-like|unsupported pickle protocol'
+      - 'KeyError: ''(?:state_dict|model_state_dict|optimizer_state_dict|optimizer_states|pytorch-lightning_version|param_groups|[\w.]+\.(?:weight|bias|qweight))''|Can''t get attribute ''\w+'' on <module|There is no module or parameter named|were not initialized from checkpoint|Some tensors share memory|contained shared tensors|Expected state_dict to be dict-like|unsupported pickle protocol|load persistent id instruction|when allow_pickle=False'
     advice: >-
       Print the checkpoint's keys, and load it with the code and library versions that saved it. Save a state dict
       rather than the model; for tied weights use `safe_serialization=False`.

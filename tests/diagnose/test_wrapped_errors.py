@@ -105,7 +105,27 @@ def test_a_victim_that_exits_first_is_not_named(text):
     assert (incident.rule, incident.rank) == ("peer.connection_lost", None)
 
 
+def other_failure(time):
+    entry = f"[1]:\n  time      : 2025-06-15_{time}\n  host      : node1\n  rank      : 0 (local_rank: 0)\n"
+    return torchrun_report(2).replace("  <NO_OTHER_FAILURES>\n", f"{entry}  exitcode  : -9 (pid: 901)\n")
+
+
+def test_a_rank_that_torchrun_had_to_kill_afterwards_is_innocent():
+    incident = failure(other_failure("15:07:15"))
+    assert (incident.rule, incident.rank) == ("torchrun.child_failed", 2)
+
+
+def test_a_rank_that_was_found_killed_at_the_same_time_is_the_culprit():
+    incident = failure(other_failure("15:06:45"))
+    assert (incident.rule, incident.rank) == ("process.killed", 0)
+
+
 RANKS = {
+    "the end of torchrun's summary": torchrun_report(6).partition("<NO_OTHER_FAILURES>")[2],
+    "frames that are cut off at both ends": '[rank6]:   File "/app/a.py", line 3, in run\n[rank6]:     step()\n',
+    "Ray Train": traceback("ray.train.WorkerGroupError: Training failed due to worker errors:")
+    + "[Rank 6 Error Snippet]:\n"
+    + traceback("KeyError: 'a'", top="train_func"),
     "Open MPI": "mpirun detected that one or more processes exited with non-zero status\n\n  Process name: [[9,1],6]\n",
     "MPI_Abort": "MPI_ABORT was invoked on rank 6 in communicator MPI_COMM_WORLD\n",
     "PALS": "node2: rank 6 died from signal 11\n",
@@ -150,6 +170,7 @@ def test_harmless(text):
 
 
 def test_the_same_places_still_report_what_is_fatal():
+    assert failures("KeyError: 'a'\nGave up after retrying 5 times.\n") == ["python.exception"]
     assert failures(steps(1, 5) + in_thread("KeyError: 'a'")) == ["python.exception"]
     assert failures(traceback(OOM, top="run_asgi")) == ["torch.out_of_memory"]
     assert failures(traceback("ValueError: This model's maximum context length is 8 tokens.")) == ["input.too_long"]

@@ -11,6 +11,7 @@ from logwatch.support.lazy import lazy
 
 _AGENT = lazy(r"E\d{4} [\d:.]{8,20} (\d{1,20}) \S{1,200}\] failed \(exitcode")
 _SUMMARY_RANK = lazy(r"(?<!\w)rank *: (\d{1,6})(?: \(local_rank: (\d{1,6})\)|\s*$)")
+_SUMMARY_TIME = lazy(r"time +: (\d{4}-\d\d-\d\d_\d\d:\d\d:\d\d)")
 _SUMMARY_HOST = lazy(r"host +: ([\w.-]{1,200})")
 _SUMMARY_EXIT = lazy(r"(?<!\()exitcode *: -?\d+(?: \(pid: (\d{1,9})\))?")
 _STOPPED = lazy(r"exitcode *: (?:-15|-2|-1|143|0)\b|signal (?:15|2)\b")
@@ -49,6 +50,12 @@ def _process(groups: dict[str, str | None]) -> Process:
         return int(digits) if (digits := groups.get(name)) else None
 
     return Process(number("rank"), number("local_rank"), number("task"), groups.get("host"), number("pid"))
+
+
+def ended_later(entry: Sequence[str], other: Sequence[str]) -> bool:
+    """Whether one entry of torchrun's summary has a later time than another. Each is given with the lines before it."""
+    times = [[match[1] for text in lines if (match := _SUMMARY_TIME.search(text))] for lines in (entry, other)]
+    return all(times) and times[0][-1] > times[1][-1]
 
 
 def was_stopped(text: str) -> bool:

@@ -30,7 +30,9 @@ _CHAIN_MARKS = (
     "+---------------- ",
 )
 _WRAPPERS = ("RayTaskError", " ray::", "Exception: An exception occurred in a subprocess", "RemoteTraceback")
-_SPAWNED = lazy(r"-- Process (\d{1,6}) terminated with the following error")
+_SPAWNED = lazy(r"(?:-- Process|\[Rank) (\d{1,6}) (?:terminated with the following error|Error Snippet\])")
+_HOOKS_FRAME = lazy(r'\[rank\d{1,6}\]:   File "')
+"""Only PyTorch's hook for uncaught exceptions prints a frame so, which makes it as good as a header."""
 _ARROW = lazy(r"-*-> *(\d{1,9}) ")
 _QUOTED_SOURCE = lazy(r"(?:-*->| ) *\d+ |[│╭╰]")
 _EXCEPTION = lazy(
@@ -121,10 +123,13 @@ class Tracebacks(Struct):
 
     def unfinished(self) -> Trace | None:
         """A traceback that has not come to its exception."""
+        found = None
         for trace in self.traces.values():
             if trace.exception is None and trace.has_header and not trace.innermost_first:
-                return trace
-        return None
+                if trace.frames:
+                    return trace
+                found = found or trace
+        return found
 
     def _add(self, prefix: str, trace: Trace) -> Trace:
         traces = self.traces
@@ -160,6 +165,8 @@ class Tracebacks(Struct):
 
     def _resume(self, line: Line, prefix: str, earlier: Trace | None) -> Trace:
         """Frames with no header are inside a wrapper's message, or from another process with the same prefix."""
+        if earlier is None and _HOOKS_FRAME.search(line.text, 0, 200):
+            return self._add(prefix, Trace(line.index, levels.FATAL, number=line.number))
         if earlier is None:
             return self._add(prefix, Trace(line.index, has_header=False))
         if earlier.chained:
@@ -167,7 +174,7 @@ class Tracebacks(Struct):
         return self._add(prefix, Trace(line.index, earlier.level, has_header=False, introduction=earlier.introduction))
 
     def _read_outside(self, line: Line, prefix: str, body: str, trace: Trace | None) -> Trace | None:
-        if body.startswith(_CHAIN_MARKS):
+        if body.startswith(_CHAIN_MARKS) or body.endswith(" Error Snippet]:"):
             trace = trace or self._add(prefix, Trace(line.index, exception=""))
             trace.chained, trace.message_lines, self.last_index = True, 1, line.index
             if spawned := _SPAWNED.match(body):

@@ -1,11 +1,15 @@
 """Names the guilty process, as opposed to those that merely report a failure."""
 
+from collections.abc import Sequence
+from itertools import takewhile
+
+from logwatch.diagnose.entities.evidence import Evidence
 from logwatch.diagnose.entities.incident import IncidentState
 from logwatch.diagnose.entities.ranks import Culprit
 from logwatch.diagnose.incidents.root_cause import NAMED_SYMPTOM, strength
 from logwatch.diagnose.store import Store
 from logwatch.model.process import UNKNOWN_PROCESS, Process
-from logwatch.parse.launchers import was_stopped
+from logwatch.parse.launchers import ended_later, read_summary_exit, was_stopped
 from logwatch.parse.levels import WARNING
 
 SILENT_EXIT = "launcher.silent_exit"
@@ -48,6 +52,14 @@ def died_in_silence(incident: IncidentState, exited: Process, text: str) -> bool
     # An error with no rank on it may well be this rank's own.
     lost_peer = root.rule.category == "comm_error" and root.rule.role == "symptom"
     return lost_peer and root.process.rank in ranks.peers.disconnected
+
+
+def was_killed_by_launcher(root: Evidence, before: Sequence[str]) -> bool:
+    """Whether the root is only torchrun killing a rank that would not stop. `before` leads up to its first failure."""
+    if root.rule.id != "process.killed" or read_summary_exit(root.text) is None:
+        return False
+    entry = takewhile(lambda text: text != root.text, root.context)
+    return any("Root Cause" in text for text in before[-4:]) and ended_later(list(entry), before)
 
 
 def _is_victims_report(incident: IncidentState) -> bool:

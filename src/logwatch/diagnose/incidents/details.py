@@ -89,7 +89,7 @@ def add_lesser_error(incident: IncidentState, error: ErrorLine, patterns: Sequen
 
 def add_frame(incident: IncidentState, trace: Trace) -> None:
     root = incident.root
-    if trace.rank is not None and trace.start == root.chain and root.rule.role == "symptom":
+    if trace.rank is not None and root.chain in (None, trace.start) and root.rule.id == "python.relayed_exception":
         # `mp.spawn` names the worker below its own exception, and the log may end before the worker's.
         root.process = root.process.filled_from(Process(trace.rank))
     if trace.innermost_first:

@@ -8,18 +8,18 @@ from logwatch.diagnose.entities.incident import LASTING_NAN, IncidentState
 from logwatch.diagnose.entities.log import LogContext
 from logwatch.diagnose.entities.run import RunState
 from logwatch.diagnose.incidents import details, lifecycle, repeats
-from logwatch.diagnose.incidents.culprit import SILENT_EXIT, died_in_silence
+from logwatch.diagnose.incidents.culprit import SILENT_EXIT, died_in_silence, was_killed_by_launcher
 from logwatch.diagnose.incidents.explaining import note_error, why_better, why_first, why_lesser
 from logwatch.diagnose.incidents.root_cause import displaces
 from logwatch.diagnose.incidents.survival import Sequel, sequel_of
 from logwatch.diagnose.store import Store
 from logwatch.model.batch import Line
-from logwatch.model.process import Process
+from logwatch.model.process import UNKNOWN_PROCESS, Process
 from logwatch.model.run import digest
 from logwatch.parse.errors import ErrorLine
 from logwatch.parse.levels import FATAL, LOGGED, UNCAUGHT, WARNING
 from logwatch.parse.prefixes import Prefix
-from logwatch.parse.signals import EXIT, FINISH
+from logwatch.parse.signals import EXIT, FINISH, SUMMARY
 from logwatch.rulebook import Rulebook
 from logwatch.support.regex import Regex
 
@@ -30,8 +30,7 @@ MOST_SURVIVED = 100
 class Folder:
     def __init__(self, store: Store, host: str | None, patterns: Sequence[Regex], rulebook: Rulebook) -> None:
         self._store, self._host, self._patterns, self._formats = store, host, patterns, rulebook.formats
-        rule = rulebook.get(SILENT_EXIT)
-        self._silent_exit = rule if rule and rule.enabled else None
+        self._rulebook = rulebook
 
     def add_error(self, run: RunState, log: LogContext, error: ErrorLine, arrived: float | None) -> None:
         """`arrived` is when the line was written, if it came to us at once."""
@@ -102,12 +101,18 @@ class Folder:
                 incident.level, incident.after_error.handled = FATAL, False
                 lifecycle.fail(self._store, incident)
         exited = details.add_reports(incident, log, line, prefix, self._formats)
-        if exited and self._silent_exit and died_in_silence(incident, exited, line.text):
-            error = ErrorLine(line, self._silent_exit, log.origin, prefix, FATAL)
-            note_error(self._store, error, incident, "root", "the others lost this rank, and it printed no error")
+        if exited and died_in_silence(incident, exited, line.text):
+            rule_id, reason = SILENT_EXIT, "the others lost this rank, and it printed no error"
+        elif SUMMARY in line.signals and was_killed_by_launcher(incident.root, log.recent):
+            rule_id, reason = "torchrun.child_failed", "this rank failed first, and torchrun then killed the other"
+        else:
+            return
+        if (rule := self._rulebook.get(rule_id)) and rule.enabled:
+            error = ErrorLine(line, rule, log.origin, prefix, FATAL)
+            note_error(self._store, error, incident, "root", reason)
             details.replace_root(incident, log, error)
             details.start_from_root(incident, log, error, self._patterns, line.time)
-            incident.root.process = exited.filled_from(Process(host=log.origin.host))
+            incident.root.process = (exited or UNKNOWN_PROCESS).filled_from(Process(host=log.origin.host))
 
     def _open(self, run: RunState, log: LogContext, error: ErrorLine, seen: float | None) -> IncidentState:
         # The id depends on the text alone, so that reading it again after a kill gives the same one.
