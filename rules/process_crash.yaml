@@ -167,7 +167,7 @@ rules:
   - id: torchrun.child_failed
     title: A rank failed, and torchrun stopped the others
     priority: 20
-    pattern: ['ChildFailedError(?::|\s*$)|Root Cause \(first observed failure\):', 'failed \(exitcode: (?P<exit_code>-?\d+)\) local_rank: (?P<local_rank>\d+)']
+    pattern: ['ChildFailedError(?::|\s*$)', 'failed \(exitcode: (?P<exit_code>-?\d+)\) local_rank: (?P<local_rank>\d+)']
     advice: >-
       This is only the launcher's summary, and each node prints its own. The failed rank's error is further up or in another
       node's log; `--tee 3` and the `@record` decorator keep it.

@@ -19,23 +19,27 @@ from tests.support.receivers import Webhook
 STORED = json.loads(gzip.decompress((FORMAT_1 / "scenarios.json.gz").read_bytes()))
 CHANGED_SINCE = "a stop and a start"
 """Format 1 closed incidents at a stop, and they stay closed."""
+HAS_NEW_RULE = "a traceback that is cut off"
+"""A stored incident keeps the words of the rule that raised it."""
 
 
-def results(rig):
+def results(rig, name):
     """Format 1 did not store why an incident had closed, or how often its job had started again."""
     unknown = dict.fromkeys(("first_seen", "last_seen", "closed_at", "closed_by", "run_id"))
+    if name == HAS_NEW_RULE:
+        unknown |= dict.fromkeys(("rule", "title", "advice", "blame", "action"))
     return [msgspec.structs.replace(each, **unknown) for each in rig.finish().incidents]
 
 
 @pytest.mark.parametrize("name", [name for name in STORED if name != CHANGED_SINCE])
 def test_an_upgrade_after_any_step_changes_no_result(name):
     script = SCENARIOS[name]
-    expected = results(play(new_rig(), script))
+    expected = results(play(new_rig(), script), name)
     for done, records in enumerate(STORED[name], 1):
         sections = format_1.convert({"diagnosis": {key: json.dumps(value).encode() for key, value in records.items()}})
         assert "unreadable" not in sections
         rig = play(new_rig(), script[:done]).restore(sections["diagnosis"])
-        assert results(play(rig, script[done:])) == expected, f"after step {done}"
+        assert results(play(rig, script[done:]), name) == expected, f"after step {done}"
 
 
 def daemon_with(hook, root, **config):

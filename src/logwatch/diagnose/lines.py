@@ -20,10 +20,11 @@ from logwatch.model.explanation import Note
 from logwatch.parse.announcements import carries_on
 from logwatch.parse.errors import ErrorLine, read_error
 from logwatch.parse.kernel import is_kernel_style
+from logwatch.parse.launchers import read_summary_rank
 from logwatch.parse.levels import IGNORED, WARNING, concerns_one_request
 from logwatch.parse.prefixes import split_prefix
 from logwatch.parse.signals import CHECKPOINT, EXIT, FINISH, KERNEL_INFO, LAUNCH, NCCL_INIT, SIZE
-from logwatch.rulebook import Rulebook
+from logwatch.rulebook import Rule, Rulebook
 from logwatch.support.regex import Regex
 
 _ONLY_NCCL_INIT = (NCCL_INIT,)
@@ -126,6 +127,8 @@ class LineReader:
                 rule = self._any_exception and self._rulebook.refine(self._any_exception, line.text)
             elif trace and trace.message_lines and (EXIT in signals or (rule and rule.category == "scheduler")):
                 trace = None  # A launcher or a scheduler has printed this, so it is not the exception's message.
+        if signals and SUMMARY in signals and not (rule or run.incident):
+            rule = self._summary_rule(line, log)
         if signals and run.incident and launcher_starts_again(run.incident, log, line):
             boundaries.start_rerun(self._store, run, relaunched=LAUNCH in signals)
         if rule and (error := read_error(line, rule, log.origin, prefix, body, trace, self._patterns)):
@@ -138,6 +141,11 @@ class LineReader:
             self._store.notes[log.origin.source].add(Note("dismissed", reason, rule.id, line.text, line.number))
         if signals and run.incident:
             self._folder.add_reports(run.incident, log, line, prefix)
+
+    def _summary_rule(self, line: Line, log: LogContext) -> Rule | None:
+        """A log that begins in the middle of torchrun's summary has lost the lines that the rule looks for."""
+        entry, rule = read_summary_rank(line.text, log.recent), self._rulebook.get("torchrun.child_failed")
+        return rule if entry and entry.is_root_cause and rule and rule.enabled else None
 
     def _add_error(self, run: RunState, log: LogContext, error: ErrorLine, arrived: float | None) -> None:
         if error.rule.certainty == "notice":

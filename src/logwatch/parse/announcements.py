@@ -14,9 +14,10 @@ _END = lazy(
     r"|^(?:all )?(?:done|finished)\W*$|wandb: find logs|ending timing run|destroy_process_group\(\) was not"
 )
 _CARRYING_ON = lazy(
-    r"(?i)\b(?:(?<!after )retrying|will retry|trying again|skipp(?:ing|ed) (?:this |the )?(?:batch|step|sample|iter)|continuing"
-    r"|fall(?:ing)? ?back to|ignoring|(?:reduc|halv|lower|decreas)ing (?:the )?(?:micro.?)?batch|attempting to recover"
-    r"|retry(?:ing)? (?:in|after) \d|restarting (?:the )?(?:worker|actor)|will be retried|running in eager mode)"
+    r"(?i)\b(?:(?<!after )retrying|will retry|trying again|skipp(?:ing|ed) (?:this |the )?(?:batch|step|sample|iter)"
+    r"|continuing|fall(?:ing)? ?back to|ignoring|(?:reduc|halv|lower|decreas)ing (?:the )?(?:micro.?)?batch"
+    r"|attempting to recover|retry (?:in|after) \d|restarting (?:the )?(?:worker|actor)|will be retried"
+    r"|running in eager mode)"
     r"|^Call stack:$|Thread is unstuck|HTTP/1\.1\" 4\d\d "
 )
 _CRASH_OUTPUT = lazy(
