@@ -23,7 +23,7 @@ from logwatch.parse.kernel import is_kernel_style
 from logwatch.parse.launchers import read_summary_rank
 from logwatch.parse.levels import IGNORED, WARNING, concerns_one_request
 from logwatch.parse.prefixes import split_prefix
-from logwatch.parse.signals import CHECKPOINT, EXIT, FINISH, KERNEL_INFO, LAUNCH, NCCL_INIT, SIZE
+from logwatch.parse.signals import CHECKPOINT, EXIT, FINISH, KERNEL_INFO, LAUNCH, NCCL_INIT, SIZE, SUMMARY
 from logwatch.rulebook import Rule, Rulebook
 from logwatch.support.regex import Regex
 
