@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from logwatch.model.batch import Batch, Origin
+from logwatch.model.inspection import FlightRecord, Inspection, InspectionRequest
 from logwatch.model.run import Outcome, WorkloadKey
 
 WriterState = Literal["alive", "gone", "unknown"]
@@ -80,6 +81,20 @@ class WriterSeen(Struct, frozen=True):
     state: WriterState
 
 
+class JobInspected(Struct, frozen=True):
+    """The answer to a request for a live job's stacks and dumps. It has the job's trust."""
+
+    request: InspectionRequest
+    inspection: Inspection
+
+
+class DumpsFound(Struct, frozen=True):
+    """`scan` has found flight-recorder dumps that belong to a workload. They have the job's trust."""
+
+    origin: Origin
+    records: tuple[FlightRecord, ...]
+
+
 class WorkloadRead(Struct, frozen=True):
     """`scan` has read the last of a workload's logs to its end."""
 
@@ -92,4 +107,4 @@ class Boot(Struct, frozen=True):
     boot_id: str
 
 
-Observation = Batch | JobStarted | JobEnded | LogTail | WriterSeen | WorkloadRead | Boot
+Observation = Batch | JobStarted | JobEnded | LogTail | WriterSeen | JobInspected | DumpsFound | WorkloadRead | Boot
