@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -11,15 +12,17 @@ from msgspec.structs import replace
 
 from logwatch.diagnose import Diagnoser, Settings
 from logwatch.diagnose.incidents.explaining import note_dismissal, unusual_lines
-from logwatch.model.batch import Batch
+from logwatch.model.batch import Batch, Origin
 from logwatch.model.explanation import LogNotes
 from logwatch.model.incident import Incident
-from logwatch.model.observation import LogTail, WorkloadRead
+from logwatch.model.observation import DumpsFound, LogTail, WorkloadRead
 from logwatch.model.run import Run, WorkloadKey, digest
 from logwatch.parse.signals import selection_for
 from logwatch.pipeline import Stream, Tail, Workspace, compile_classifier
 from logwatch.rulebook import load_rulebook
+from logwatch.sources.host import dump_sets
 from logwatch.sources.inputs import list_inputs, unreadable
+from logwatch.sources.layouts import printable, without_secrets
 from logwatch.sources.unpack import as_utf8
 from logwatch.support.documents import read_document
 from logwatch.support.errors import InputError
@@ -30,6 +33,7 @@ OnBytes = Callable[[int], None]
 MAX_PROCESSES = 8
 SHARE_BYTES = 32 << 20
 """Less than this is read before a process would have started."""
+_DUMP_SECONDS = 120.0
 
 
 class Shard(NamedTuple):
@@ -63,6 +67,10 @@ class Scan:
     ) -> None:
         listed = list_inputs(os.fspath(path) for path in paths)
         self._inputs, self.problems, self.warnings = listed.inputs, listed.problems, listed.warnings
+        self._dumps = dump_sets.dumps_among(source.path for source in self._inputs if source.rereadable)
+        dump_paths = {path for files in self._dumps.values() for path in files.values()}
+        self._inputs = [source for source in self._inputs if source.path not in dump_paths]
+        self._all_logs, self._shard = [source.path for source in self._inputs], shard
         if shard:
             self._inputs = [source for source in self._inputs if shard.holds(source.origin.workload)]
         self._with_runs = with_runs
@@ -70,7 +78,7 @@ class Scan:
         """If they were asked for, `run` leaves here how each log's lines were judged."""
         self.runs: list[Run] = []
         """If they were asked for, `run` leaves them here, in the order of the inputs."""
-        self.file_count = sum(len(source.files) for source in self._inputs)
+        self.file_count = sum(len(source.files) for source in self._inputs) + len(dump_paths)
         self.total_bytes = sum(source.total_size for source in self._inputs)
         self._rulebook = load_rulebook([(os.fspath(path), read_document(os.fspath(path))) for path in rule_files])
         self._classifier = compile_classifier(self._rulebook, selection_for(self._rulebook))
@@ -87,9 +95,46 @@ class Scan:
         else:
             findings = self.diagnose(range(len(self._inputs)), on_bytes)
         self.problems += findings.problems
+        findings = self._with_dumps(findings)
         places = {self._inputs[numbers[0]].origin.workload: numbers[0] for numbers in reversed(self._workloads())}
-        self.runs = sorted(findings.runs, key=lambda run: (places[run.workload], run.owner or "", run.attempt))
+        self.runs = sorted(findings.runs, key=lambda run: (places.get(run.workload, 0), run.owner or "", run.attempt))
         return [incident for _, incident in findings.incidents]
+
+    def _with_dumps(self, findings: Findings) -> Findings:
+        """Read a job that timed out once more, with its dumps. Dumps with no log speak for themselves."""
+        hung = {self._inputs[number].origin.key for number, each in findings.incidents if _has_timed_out(each)}
+        if not (hung or self._dumps):
+            return findings
+        from logwatch.sources.host import dumps
+
+        numbers = {key: each for each in self._workloads() if (key := self._inputs[each[0]].origin.key) in hung}
+        logs = {key: [self._inputs[number].path for number in each] for key, each in numbers.items()}
+        folders = {os.path.dirname(path) for paths in logs.values() for path in paths}
+        beside = {
+            prefix: dumps.files_with(prefix) for folder in sorted(folders) for prefix in dumps.prefixes_in(folder)
+        }
+        for prefix, files in (beside | self._dumps).items():
+            job = dump_sets.owner_of(prefix, files.values(), logs) if files else None
+            if job and all(self._inputs[number].rereadable for number in numbers[job]):
+                origin, again = self._inputs[numbers[job][0]].origin, numbers[job]
+            elif prefix in self._dumps and self._stands_alone(prefix):
+                origin, again = without_secrets(Origin(printable(prefix) + "*", printable(prefix) + "*")), []
+            else:
+                continue
+            records = dumps.read_dumps(files, time.monotonic() + _DUMP_SECONDS, dump_sets.oldest_time(files.values()))
+            if unread := len(files) - len(records):
+                self.warnings.append(f"{printable(prefix)}*: left out {unread} old, damaged or oversized dumps")
+            new = self.diagnose(again, dumps=DumpsFound(origin, records))
+            # The first reading may know more of a job's other incidents, from kernel text in some other file.
+            explained = {each.id: (number, each) for number, each in new.incidents if "evidence" in each.fields}
+            incidents = {each.id: (number, each) for number, each in findings.incidents} | explained
+            runs = {run.id: run for run in (*findings.runs, *(new.runs if explained else ()))}
+            findings = findings._replace(incidents=list(incidents.values()), runs=list(runs.values()))
+        return findings
+
+    def _stands_alone(self, prefix: str) -> bool:
+        is_ours = self._shard is None or self._shard.holds(prefix)
+        return is_ours and not any(dump_sets.lies_beside(prefix, log) for log in self._all_logs)
 
     def _workloads(self) -> list[list[int]]:
         by_name: dict[WorkloadKey, list[int]] = {}
@@ -133,7 +178,9 @@ class Scan:
         runs = {run.id: run for run in (*merged.runs, *joined.runs)}
         return merged._replace(incidents=joined.incidents, runs=list(runs.values()))
 
-    def diagnose(self, numbers: Sequence[int], on_bytes: OnBytes | None = None) -> Findings:
+    def diagnose(
+        self, numbers: Sequence[int], on_bytes: OnBytes | None = None, dumps: DumpsFound | None = None
+    ) -> Findings:
         diagnoser, findings = Diagnoser(self._rulebook, Settings(verdicts=self._with_runs)), Findings([], [], [], [])
         diagnoser.store.notes = self.notes
         found: dict[str, tuple[int, Incident]] = {}
@@ -159,10 +206,14 @@ class Scan:
             if notes and tail:
                 notes.unusual_lines = unusual_lines(tail.lines())
             if last_inputs[workload := self._inputs[number].origin.key] == number:
+                if dumps:
+                    diagnoser.observe(dumps, None)
                 diagnoser.observe(WorkloadRead(workload), None)
             collect()
             if diagnoser.saw_kernel_text:
                 findings.kernel_inputs.append(number)
+        if dumps and not numbers:
+            diagnoser.observe(dumps, None)
         diagnoser.finish(None)
         collect()
         decided = (each for each in found.values() if each[1].status != "pending")
@@ -200,6 +251,10 @@ class Scan:
             self._file_starts[source.origin.source] = starts
         stream.prepare(classifier, workspace, 0, ended=True)
         yield stream.batch(classifier, workspace, 0, ended=True)
+
+
+def _has_timed_out(incident: Incident) -> bool:
+    return incident.category == "collective_timeout" and incident.status == "failed"
 
 
 _adopted: list[Scan] = []

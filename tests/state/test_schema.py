@@ -17,9 +17,12 @@ NOT_STORED = {
     "RunState.incident",  # It has a record of its own.
     "Activity.writer",  # We look for the writer again.
     "Activity.writer_checked_at",
+    "Activity.looks",  # We look at the job again.
     "Pace.fingerprint",
     "Pace.progress_line",
     "Publication.digest",
+    "StackFrame.statement",  # A printed stack has no source.
+    "StackFrame.preceding",
 }
 
 

@@ -131,7 +131,17 @@ def test_the_job_inherits_what_it_would_have_without_us(tmp_path):
     with open(tmp_path / "inherited", "w") as file:
         options = {"capture_output": True, "env": {"PATH": os.environ["PATH"]}, "pass_fds": [file.fileno()]}
         plain, wrapped = (subprocess.run(["nohup", *before, *show], **options) for before in ([], [*LOGWATCH, "exec"]))
-    assert wrapped.stdout == plain.stdout != b""
+    lines = wrapped.stdout.decode().splitlines()
+    added = dict(line.split("=") for line in lines if line.startswith("TORCH_"))
+    assert [line for line in lines if not line.startswith("TORCH_")] == plain.stdout.decode().splitlines() != []
+    assert sorted(added) == [
+        "TORCH_FR_BUFFER_SIZE",
+        "TORCH_FR_DUMP_TEMP_FILE",
+        "TORCH_NCCL_DEBUG_INFO_TEMP_FILE",
+        "TORCH_NCCL_DUMP_ON_TIMEOUT",
+        "TORCH_NCCL_TRACE_BUFFER_SIZE",
+    ]
+    assert not os.path.exists(os.path.dirname(added["TORCH_FR_DUMP_TEMP_FILE"]))
 
 
 COUNT_SIGNALS = f"""{STEPS}

@@ -10,7 +10,7 @@ from logwatch import __version__
 from logwatch.support.errors import InputError
 
 # Each name is a module that defines `command`. It is imported on use, so that `scan` never loads the server.
-COMMANDS = ("scan", "exec", "run", "rules", "check-config", "alerts", "status", "ack", "report")
+COMMANDS = ("scan", "exec", "run", "rules", "check-config", "alerts", "status", "stacks", "ack", "report")
 
 
 class _LazyGroup(click.Group):

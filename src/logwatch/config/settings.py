@@ -82,6 +82,7 @@ class Config(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     rules: tuple[str, ...] = ()
     stall_after: Duration | None = None
     startup_deadline: Duration | None = None
+    stacks: bool = field(default_factory=lambda: os.environ.get("LOGWATCH_STACKS") == "1")
     progress_patterns: tuple[str, ...] = ()
     host: str = field(default_factory=lambda: os.environ.get("LOGWATCH_HOST") or socket.gethostname())
     listen: str = "127.0.0.1:19477"

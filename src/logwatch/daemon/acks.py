@@ -1,4 +1,4 @@
-"""`logwatch ack` and `logwatch status` talk to the daemon through its state folder, so only who may write there can."""
+"""`logwatch ack`, `status` and `stacks` reach the daemon through its state folder, so only who may write there can."""
 
 import os
 import re
@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from logwatch.model.run import digest
 from logwatch.support.errors import InputError
 
 PATIENCE = 10.0
@@ -13,6 +14,7 @@ PATIENCE = 10.0
 _ID = re.compile(r"[\w-]{1,100}", re.ASCII)
 _ASKED, _CLOSED, _UNKNOWN = ".ack", ".closed", ".unknown"
 _STATUS_ASKED, _STATUS_DRAFT, _STATUS = ".status-asked", ".status-draft", ".status"
+_LOGS_ASKED = ".logs-asked"
 
 
 def request(folder: str, incident_id: str) -> bool:
@@ -24,6 +26,10 @@ def request(folder: str, incident_id: str) -> bool:
 
 def request_status(folder: str) -> bytes:
     return _ask(folder, os.urandom(8).hex(), _STATUS_ASKED, (_STATUS,))[1]
+
+
+def request_logs(folder: str, workload: str) -> bytes:
+    return _ask(folder, f"{digest(workload)}-{os.urandom(4).hex()}", _LOGS_ASKED, (_STATUS,))[1]
 
 
 def _ask(folder: str, name: str, question: str, answers: Sequence[str]) -> tuple[str, bytes]:
@@ -48,8 +54,8 @@ def _ask(folder: str, name: str, question: str, answers: Sequence[str]) -> tuple
     raise InputError(f"no logwatch is running with its state in {folder}")
 
 
-def answer_requests(folder: str, acknowledge: Callable[[str], bool]) -> list[str]:
-    """Answer the acks. Return the requests for the status, which is drawn up only if there are any."""
+def answer_requests(folder: str, acknowledge: Callable[[str], bool], logs_of: Callable[[str], bytes]) -> list[str]:
+    """Answer all but the requests for the status, and return those, since it is drawn up only if there are any."""
     wanting_status = []
     with suppress(OSError):
         for name in os.listdir(folder):
@@ -57,6 +63,8 @@ def answer_requests(folder: str, acknowledge: Callable[[str], bool]) -> list[str
             stem, ending = os.path.splitext(path)
             if ending == _ASKED:
                 os.rename(path, stem + (_CLOSED if acknowledge(os.path.basename(stem)) else _UNKNOWN))
+            elif ending == _LOGS_ASKED:
+                give_status([stem], logs_of(os.path.basename(stem).partition("-")[0]), _LOGS_ASKED)
             elif ending == _STATUS_ASKED:
                 wanting_status.append(stem)
             elif ending in (_STATUS_DRAFT, _STATUS) and time.time() - os.lstat(path).st_mtime > 2 * PATIENCE:
@@ -64,10 +72,10 @@ def answer_requests(folder: str, acknowledge: Callable[[str], bool]) -> list[str
     return wanting_status
 
 
-def give_status(requests: Sequence[str], status: bytes) -> None:
+def give_status(requests: Sequence[str], status: bytes, question: str = _STATUS_ASKED) -> None:
     for stem in requests:
         with suppress(OSError):
-            os.remove(stem + _STATUS_ASKED)
+            os.remove(stem + question)
             # It quotes log text, so it is as private as the incident log.
             with open(stem + _STATUS_DRAFT, "xb", opener=lambda path, flags: os.open(path, flags, 0o640)) as file:
                 file.write(status)

@@ -19,6 +19,7 @@ from logwatch.model.batch import Batch, Origin
 from logwatch.model.clock import Moment, rfc3339
 from logwatch.model.durable import Durable
 from logwatch.model.incident import Incident
+from logwatch.model.inspection import InspectionRequest
 from logwatch.model.observation import JobStarted
 from logwatch.model.run import Run, WorkloadKey
 from logwatch.model.snapshot import Progress, Snapshot
@@ -77,7 +78,8 @@ class Engine:
         """Called from a reading thread, once between commits."""
         self.bytes = self.lines = self.cut_lines = 0
         self.last_commit_wall = 0.0
-        self._diagnoser = Diagnoser(rulebook, settings)
+        self._diagnoser, self._settings = Diagnoser(rulebook, settings), settings
+        self._inspect: Callable[[list[InspectionRequest]], None] | None = None
         self._durables: dict[str, Durable] = {
             "streams": self.streams,
             "tally": self.tally,
@@ -115,7 +117,13 @@ class Engine:
     def reconfigure(self, rulebook: Rulebook, classifier: Classifier, settings: Settings) -> None:
         with self.lock:
             self.classifier = classifier
-            self._diagnoser.reconfigure(rulebook, settings)
+            self._settings = replace(settings, inspects=self._inspect is not None)
+            self._diagnoser.reconfigure(rulebook, self._settings)
+
+    def inspect_with(self, submit: Callable[[list[InspectionRequest]], None]) -> None:
+        """From now on a stall waits for a look at its job. `submit` is called under the lock, and must not block."""
+        self._inspect = submit
+        self.reconfigure(self._diagnoser.rulebook, self.classifier, self._settings)
 
     def feed(self, stream: LiveStream, batch: Batch, now: Moment) -> None:
         """The caller holds the lock."""
@@ -152,6 +160,8 @@ class Engine:
         with self.lock:
             now = self.clock.tick()
             self._diagnoser.tick(now, blind)
+            if self._inspect and (wanted := self._diagnoser.inspections_wanted()):
+                self._inspect(wanted)
             incidents = [redact(incident) for incident in self._diagnoser.drain()] + self._orphans
             self._orphans = []
             routine = force or now.watched >= self._next_routine

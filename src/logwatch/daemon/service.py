@@ -20,8 +20,10 @@ from logwatch.daemon import acks, systemd
 from logwatch.daemon.committer import Committer
 from logwatch.daemon.engine import Engine, WatchClock
 from logwatch.daemon.following import Following
+from logwatch.daemon.inspector import Inspector
 from logwatch.daemon.reloader import Reloader
 from logwatch.daemon.run_view import RunView
+from logwatch.daemon.sightings import Sightings
 from logwatch.model.run import Run
 from logwatch.model.snapshot import Snapshot
 from logwatch.outputs.delivery.dispatcher import Dispatcher
@@ -90,6 +92,8 @@ class Service:
         self._incident_log = _record_log(config.incident_log, "incident log")
         self._run_log = _record_log(config.run_log, "run log")
         self._following = Following(self._engine, config, records.get("sources", {}), self._spawn)
+        self._sightings = Sightings(self._following.tailer.files)
+        self._inspector = Inspector(self._engine, self._sightings.locate, config.stacks)
         blind_workloads = self._following.tailer.blind_workloads
         self._committer = Committer(
             self._engine, state, self._dispatcher, self._incident_log, self._run_log, blind_workloads
@@ -167,7 +171,8 @@ class Service:
         while True:
             await asyncio.sleep(1)
             await self._following.tailer.note_walked_watches()
-            if requests := await self._worker.run(partial(acks.answer_requests, self._state_folder, self._acknowledge)):
+            answer = partial(acks.answer_requests, self._state_folder, self._acknowledge, self._sightings.logs_of)
+            if requests := await self._worker.run(answer):
                 await self._worker.run(partial(self._give_status, requests, await self._run_view.runs()))
 
     def _give_status(self, requests: list[str], runs: list[Run]) -> None:
@@ -184,6 +189,7 @@ class Service:
         await self._dispatcher.reconfigure(setup.config.alerts)  # first, as the one step that can still refuse
         await self._worker.run(partial(self._engine.reconfigure, setup.rulebook, setup.classifier, setup.settings))
         await self._following.reconfigure(setup.config)
+        self._inspector.may_attach = setup.config.stacks
         self._categories = setup.rulebook.categories
 
     def _snapshot(self) -> Snapshot:

@@ -1,13 +1,16 @@
 """The face of diagnosis: observations and ticks go in, and incidents, runs and gauges come out."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from itertools import chain
 
+from logwatch.diagnose.entities.incident import IncidentState
 from logwatch.diagnose.entities.run import RunState
 from logwatch.diagnose.eviction import Evictor
+from logwatch.diagnose.health.inspections import Inspections
 from logwatch.diagnose.health.progress import ProgressTracker, gauges
 from logwatch.diagnose.health.stalls import Stalls
+from logwatch.diagnose.health.trends import Trends
 from logwatch.diagnose.health.writers import Writers
 from logwatch.diagnose.incidents import lifecycle, repeats
 from logwatch.diagnose.incidents.folding import Folder
@@ -26,10 +29,13 @@ from logwatch.diagnose.unfinished import UnfinishedReader
 from logwatch.model.batch import Batch, Origin
 from logwatch.model.clock import Moment
 from logwatch.model.incident import Incident
+from logwatch.model.inspection import InspectionRequest, Purpose
 from logwatch.model.observation import (
     Boot,
+    DumpsFound,
     JobDetails,
     JobEnded,
+    JobInspected,
     JobStarted,
     LogTail,
     Observation,
@@ -49,6 +55,7 @@ class Diagnoser:
         self.store = Store()
         self._evictor = Evictor(self.store)
         self._faults, self._writers = Faults(self.store), Writers(self.store)
+        self._inspections = Inspections(self.store)
         self._ticked_at: float | None = None
         self.reconfigure(rulebook, settings)
 
@@ -65,9 +72,11 @@ class Diagnoser:
         folder = Folder(store, settings.host, patterns, rulebook)
         self._lines = LineReader(store, folder, self._kernel, rulebook, patterns)
         self._unfinished = UnfinishedReader(store, self._lines, self._kernel)
-        stalls = Stalls(store, self._writers, rulebook, settings)
-        self._progress = ProgressTracker(store, self._writers, stalls, settings, patterns)
-        self._timers = Timers(store, self._unfinished, stalls, self._writers, rulebook)
+        self._inspections.settings = settings
+        stalls = Stalls(store, self._writers, self._inspections, rulebook, settings)
+        trends = Trends(store, self._inspections, rulebook, settings)
+        self._progress = ProgressTracker(store, self._writers, stalls, trends, settings, patterns)
+        self._timers = Timers(store, self._unfinished, stalls, self._writers, self._inspections, rulebook)
         self._milestones = Milestones(patterns, rulebook.formats)
         store.gives_verdicts = settings.verdicts
         for key in store.runs.rows:
@@ -94,6 +103,12 @@ class Diagnoser:
             case WriterSeen(workload, state):
                 if run := store.latest_runs.get(workload):
                     self._writers.seen(run, state)
+            case JobInspected(request, inspection):
+                self._inspections.take(request, inspection)
+            case DumpsFound(origin, records):
+                from logwatch.diagnose.health.found_dumps import take_found_dumps
+
+                take_found_dumps(store, boundaries.latest_run(store, origin), records, self.rulebook)
             case WorkloadRead(workload):
                 boundaries.end_workload(store, workload)
             case Boot(boot_id):
@@ -113,6 +128,13 @@ class Diagnoser:
         """Close an open failure. Return False if there is none with that id."""
         store = self.store
         store.now = now
+        for run in store.runs.rows.values():
+            if degradation := next(
+                (each for each in run.degradations if each.id == incident_id and each.is_open), None
+            ):
+                lifecycle.apply(store, degradation, "ack")  # It stays with its run, so that it is not raised again.
+                store.runs.touch(run.id.key)
+                return True
         incident = next((each for each in store.incidents.rows.values() if each.id == incident_id), None)
         if incident is None or not incident.is_open or incident.status != "failed":
             return False
@@ -161,7 +183,7 @@ class Diagnoser:
         boundaries.resume_runs(store)
         for subject in store.incidents.rows:
             store.alarms.set(subject, 0.0)
-        for incident in chain(store.incidents.rows.values(), *store.survived.rows.values()):
+        for incident in chain(self._current_incidents(), *store.survived.rows.values()):
             store.onsets = max(store.onsets, incident.onset)
             store.recount_alarms.set(incident.subject, 0.0)
             self._publisher.resume(incident)
@@ -187,7 +209,7 @@ class Diagnoser:
         return losses
 
     def open_ids(self) -> set[str]:
-        return {incident.id for incident in self.store.incidents.rows.values() if incident.is_open}
+        return {incident.id for incident in self._current_incidents() if incident.is_open}
 
     def progress(self) -> list[Progress]:
         return gauges(self.store, self._ticked_at or 0.0)
@@ -203,6 +225,22 @@ class Diagnoser:
             for run in [run for key, run in self.store.runs.rows.items() if key[:2] == origin.key]:
                 self._conclude_if_reported(run)
             boundaries.end_workload(self.store, origin.key)
+
+    def inspections_wanted(self) -> list[InspectionRequest]:
+        """The jobs to look at now. Each answer comes back in a `JobInspected`."""
+        return self._inspections.take_requests()
+
+    def last_inspections(self, workload: WorkloadKey, now: Moment) -> list[InspectionRequest]:
+        """What is worth a look once a job has failed and exited. This gives it its incident, if it has none yet."""
+        run = self.store.latest_runs.get(workload)
+        if run is None or run.activity is None:
+            return []
+        self._conclude_if_reported(run)
+        purposes: tuple[Purpose, ...] = ("dumps", "leftovers")
+        return [self._inspections.request_for(run, run.activity, purpose, run.clock(now)) for purpose in purposes]
+
+    def _current_incidents(self) -> Iterator[IncidentState]:
+        return chain(self.store.incidents.rows.values(), *(run.degradations for run in self.store.runs.rows.values()))
 
     def _run_described(self, origin: Origin, details: JobDetails) -> RunState | None:
         current = boundaries.run_writing(self.store, origin)
@@ -241,6 +279,8 @@ class Diagnoser:
             self._unfinished.read(run, batch, now.wall if now and not batch.backlog else None)
             if activity:
                 self._progress.watch_for_silence(latest, activity, origin.source)
+            if activity and now and latest.incident:
+                self._inspections.explain_timeout(latest.incident, activity, latest.clock(now))
         if batch.latest and activity and now:
             self._progress.read_latest(latest, activity, batch, now)
         if batch.ended:
@@ -260,6 +300,7 @@ class Diagnoser:
         for run in self.store.latest_runs.values():
             if run.activity:
                 run.activity.pace.assume_moved(run.clock(now))
+                run.activity.pace.speed.start = None
 
 
 def _is_job(run: RunState) -> bool:

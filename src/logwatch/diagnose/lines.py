@@ -6,6 +6,8 @@ from logwatch.diagnose.entities.incident import IncidentState
 from logwatch.diagnose.entities.log import LogContext
 from logwatch.diagnose.entities.rank_map import RankMap
 from logwatch.diagnose.entities.run import RunState
+from logwatch.diagnose.health import printed_stacks
+from logwatch.diagnose.health.trends import note_last_good
 from logwatch.diagnose.incidents import deadlines, details, lifecycle
 from logwatch.diagnose.incidents.folding import Folder
 from logwatch.diagnose.incidents.root_cause import is_new_fault
@@ -23,7 +25,7 @@ from logwatch.parse.kernel import is_kernel_style
 from logwatch.parse.launchers import read_summary_rank
 from logwatch.parse.levels import IGNORED, WARNING, concerns_one_request
 from logwatch.parse.prefixes import split_prefix
-from logwatch.parse.signals import CHECKPOINT, EXIT, FINISH, KERNEL_INFO, LAUNCH, NCCL_INIT, SIZE, SUMMARY
+from logwatch.parse.signals import CHECKPOINT, EXIT, FINISH, FRAME, KERNEL_INFO, LAUNCH, NCCL_INIT, SIZE, SUMMARY
 from logwatch.rulebook import Rule, Rulebook
 from logwatch.support.regex import Regex
 
@@ -119,6 +121,8 @@ class LineReader:
             trace, in_stack = log.tracebacks.read(line, prefix.key, body, log.recent)
             if trace and in_stack:
                 log.had_error = True
+                if FRAME in signals:
+                    printed_stacks.add_frame(self._store, run, log, line, prefix, body)
                 if run.incident:
                     details.add_frame(run.incident, trace)
                 if rule is None or rule.certainty != "sure":
@@ -159,6 +163,13 @@ class LineReader:
             elif incident.closed_by in ("ack", "exit") and is_new_fault(error, incident):
                 lifecycle.end(self._store, incident, "replaced")
         self._folder.add_error(run, log, error, arrived)
+        if (incident := run.incident) is None or incident.root.text is not error.line.text:
+            return
+        if error.is_bad_loss:
+            note_last_good(run, incident, log.recent, self._patterns)
+        elif run.facts.printed_stacks and error.rule.category == "collective_timeout":
+            printed_stacks.forget_stale_stacks(run, log, error.line)
+            printed_stacks.explain_by_printed_stacks(self._store, run)
 
     def _map_rank(self, run: RunState, line: Line) -> None:
         key, maps, stored = run.id.key, self._store.rank_maps, self._store.now is not None

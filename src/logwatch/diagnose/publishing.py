@@ -9,6 +9,7 @@ from logwatch.diagnose.entities.incident import IncidentState
 from logwatch.diagnose.entities.node import Fault
 from logwatch.diagnose.entities.ranks import Culprit
 from logwatch.diagnose.entities.run import RunState
+from logwatch.diagnose.health.wording import with_findings
 from logwatch.diagnose.incidents.advice import advice_for
 from logwatch.diagnose.incidents.culprit import find_culprit
 from logwatch.diagnose.incidents.oom import explain_shortage
@@ -60,7 +61,7 @@ class Publisher:
         elif store.now and (state.id not in store.recounted or state.count == told.count):
             return None
         told.count = state.count
-        incident = _public(state, culprit, self._hints)
+        incident = with_findings(_public(state, culprit, self._hints), state)
         incident = _blame_hardware(incident, fault) if fault else incident
         incident = limit_to_trust(incident, state.root.origin.host or self._host) if store.now else incident
         return self._add_to_run(incident, run) if run else incident
@@ -96,7 +97,8 @@ def _substance(state: IncidentState, culprit: Culprit, fault: Fault | None, run:
     root = state.root
     location = root.location or state.location
     job_id = run.facts.details.job_id if run and run.facts.details and state.is_open else None
-    return digest(state.status, state.is_open, root.rule.id, root.text, culprit.process, location, fault, job_id)
+    found = state.explanation and state.explanation.summary, state.leftovers
+    return digest(state.status, state.is_open, root.rule.id, root.text, culprit.process, location, fault, job_id, found)
 
 
 def _public(state: IncidentState, culprit: Culprit, hints: Sequence[Hint]) -> Incident:

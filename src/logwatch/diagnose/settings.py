@@ -14,3 +14,7 @@ class Settings(Struct, frozen=True):
     """RE2 patterns with groups named step, total, loss or accuracy, tried before the built-in formats."""
     verdicts: bool = True
     """Whether runs are reported, and not only incidents."""
+    inspects: bool = False
+    """Whether someone answers our requests to look at a job's processes."""
+    looks_early: bool = False
+    """Whether to ask for stacks in a silence that is no stall yet, in case a collective times out first."""

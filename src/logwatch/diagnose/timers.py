@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from logwatch.diagnose.entities.node import DeviceKey
 from logwatch.diagnose.entities.run import Activity, RunState
+from logwatch.diagnose.health.inspections import Inspections
 from logwatch.diagnose.health.stalls import Stalls
 from logwatch.diagnose.health.writers import Writers
 from logwatch.diagnose.incidents import repeats
@@ -30,9 +31,15 @@ _WRITER_CHECK_SECONDS = 3600.0
 
 class Timers:
     def __init__(
-        self, store: Store, unfinished: UnfinishedReader, stalls: Stalls, writers: Writers, rulebook: Rulebook
+        self,
+        store: Store,
+        unfinished: UnfinishedReader,
+        stalls: Stalls,
+        writers: Writers,
+        inspections: Inspections,
+        rulebook: Rulebook,
     ) -> None:
-        self._rulebook = rulebook
+        self._inspections, self._rulebook = inspections, rulebook
         self._store, self._unfinished, self._stalls, self._writers = store, unfinished, stalls, writers
 
     def tick(self, now: Moment, elapsed: float, blind: Collection[WorkloadKey]) -> None:
@@ -75,6 +82,7 @@ class Timers:
             if run.incident is None or (run.incident.phase == "pending" and run.incident.looks_handled):
                 due = min(due, self._stalls.check(run, activity, at))
             due = min(due, self._check_inferred_end(run, activity, at))
+        due = min(due, self._inspections.check(run, activity, at))
         if at >= forget_at:
             boundaries.end_run(store, run.id.key, "quiet")
         else:

@@ -1,8 +1,7 @@
 """Wording that every output shares, and the step that makes log text harmless to show."""
 
-from collections.abc import Iterable
-
 from logwatch.model.incident import Action, Blame, Incident
+from logwatch.support.ranges import rank_ranges as rank_ranges
 
 # These are the C0 and C1 controls, line separators, and the marks that reorder what a reader sees.
 _UNSAFE = (*range(0x20), *range(0x7F, 0xA0), 0x61C, 0x200E, 0x200F, *range(0x2028, 0x202F), *range(0x2066, 0x206A))
@@ -48,18 +47,6 @@ def clip(text: str, limit: int) -> str:
 def prose(text: str) -> str:
     """Turn a rule's title or advice, which may be wrapped and may quote the log, into one safe line."""
     return inert(" ".join(text.split()))
-
-
-def rank_ranges(ranks: Iterable[int], limit: int = 12) -> str:
-    """Return text such as `0-3, 8, 10-11`, with at most `limit` parts."""
-    runs: list[list[int]] = []
-    for rank in sorted(set(ranks)):
-        if runs and rank == runs[-1][1] + 1:
-            runs[-1][1] = rank
-        else:
-            runs.append([rank, rank])
-    parts = [str(first) if first == last else f"{first}-{last}" for first, last in runs[:limit]]
-    return ", ".join([*parts, "…"] if len(runs) > limit else parts)
 
 
 def plural(count: int, noun: str) -> str:

@@ -45,4 +45,8 @@ def decorated_frame(body: str) -> Frame | None:
 def _frame(match: re.Match[str]) -> Frame:
     path, line, function = match["path"], match["line"], match["function"] or ""
     location = path + (f":{line}" if line else "") + (f" in {function}" if function else "")
-    return Frame(location, function, installed=bool(_INSTALLED.search(path)))
+    return Frame(location, function, installed=is_installed(path))
+
+
+def is_installed(path: str) -> bool:
+    return bool(_INSTALLED.search(path))

@@ -25,6 +25,13 @@ _PROCESSES = lazy(
     r"|Building \d-D device mesh with \[[^\]]{1,200}\], \[(\d{1,6}(?:, \d{1,6}){0,8})\]"  # torchtitan
 )
 _STEPS = lazy(r", total steps (\d{1,12})\b")  # torchtitan
+_TIMER = lazy(rf"\b(step|iter|batch|compute|data|load|forward|fwd|backward|bwd)[ _]time[:= ]+{_NUMBER} ?(ms)?")
+
+
+def printed_timers(text: str) -> list[tuple[str, float]]:
+    """The parts of a step that the line gives a time for, such as `data_time: 0.31`, in seconds."""
+    found = _TIMER.finditer(text[:1000].lower())
+    return [(match[1], float(match[2]) / (1000 if match[3] else 1)) for match in found]
 
 
 def printed_rate(text: str) -> float | None:

@@ -28,6 +28,7 @@ CATEGORIES = (
     "scheduler",
     "python_exception",
     "stall",
+    "slowdown",
 )
 
 

@@ -7,7 +7,7 @@ left out of the file, so they are part of the format too. A test pins the schema
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from logwatch.model.incident import Incident
 
@@ -62,6 +62,29 @@ class RunIdRecord(_Record, frozen=True):
     instance: str = ""
 
 
+class SpeedTrendRecord(_Record, frozen=True):
+    start: tuple[int, float] | None = None
+    usual: tuple[float, ...] = ()
+    slow_since: tuple[int, float] | None = None
+    slow_periods: int = 0
+    slow_seconds: float = 0.0
+    slow_steps: int = 0
+    normal_periods: int = 0
+    rank_times: dict[str, dict[int, float]] = {}
+
+
+class LossTrendRecord(_Record, frozen=True):
+    readings: int = 0
+    smoothed: float = 0.0
+    best: float | None = None
+    has_been_negative: bool = False
+    high_since: float | None = None
+    high_readings: int = 0
+    normal_readings: int = 0
+    good_step: int | None = None
+    good_checkpoint: int | None = None
+
+
 class PaceRecord(_Record, frozen=True):
     step: int | None = None
     loss: str | None = None
@@ -85,6 +108,10 @@ class PaceRecord(_Record, frozen=True):
     usual_gap: float = 0.0
     longest_gap: float = 0.0
     pauses: dict[int, float] = {}
+    trend_series: str = ""
+    other_readings: int = 0
+    speed: SpeedTrendRecord = field(default_factory=SpeedTrendRecord)
+    losses: LossTrendRecord = field(default_factory=LossTrendRecord)
 
 
 class ActivityRecord(_Record, frozen=True):
@@ -135,6 +162,23 @@ class TrainingRecord(_Record, frozen=True):
     saving_step: int | None = None
 
 
+class StackFrameRecord(_Record, frozen=True):
+    path: str
+    line: int
+    function: str
+
+
+class PrintedStackRecord(_Record, frozen=True):
+    source: str
+    rank: int | None
+    local_rank: int | None
+    frames: tuple[StackFrameRecord, ...] = ()
+    printed_at: float | None = None
+    unfinished: tuple[StackFrameRecord, ...] = ()
+    index: int = -1
+    generation: int = 0
+
+
 class RunFactsRecord(_Record, frozen=True):
     training: TrainingRecord
     details: JobDetailsRecord | None = None
@@ -153,6 +197,7 @@ class RunFactsRecord(_Record, frozen=True):
     stopped_at: float | None = None
     judged_errors: int | None = None
     concluded_at: float | None = None
+    printed_stacks: dict[str, PrintedStackRecord] = {}
 
 
 class RunRecord(_Record, frozen=True):
@@ -161,6 +206,7 @@ class RunRecord(_Record, frozen=True):
     facts: RunFactsRecord
     activity: ActivityRecord | None = None
     past_instances: tuple[str, ...] = ()
+    degradations: "tuple[IncidentRecord, ...]" = ()
 
 
 class MemberRecord(_Record, frozen=True, array_like=True):
@@ -282,6 +328,17 @@ class PublicationRecord(_Record, frozen=True):
     count: int = 0
 
 
+class FindingRecord(_Record, frozen=True):
+    summary: str
+    process: ProcessRecord
+    advice: str = ""
+    location: str | None = None
+    waiting: tuple[int, ...] = ()
+    fields: dict[str, str] = {}
+    lines: tuple[str, ...] = ()
+    at: float = 0.0
+
+
 class IncidentRecord(_Record, frozen=True):
     id: str
     onset: int
@@ -312,6 +369,10 @@ class IncidentRecord(_Record, frozen=True):
     times_survived: int = 0
     only_if_failed: bool = False
     provisional: bool = False
+    finding: FindingRecord | None = None
+    finding_is_checked: bool = False
+    leftovers: tuple[int, ...] = ()
+    leftovers_hold_gpus: bool = False
 
     def __post_init__(self) -> None:
         if (self.run is None) == (self.device is None):

@@ -15,7 +15,7 @@ _VISIBLE_GPUS = ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DE
 def describe_job(
     command: Sequence[str], environment: Mapping[str, str], host: str, attempt: int, started_at: float
 ) -> tuple[Origin, JobDetails]:
-    name, job_id = _name(command), _slurm_job(environment)
+    name, job_id = name_of(command), _slurm_job(environment)
     is_local = _is_local(command, environment)
     origin = Origin(
         source="output",
@@ -28,7 +28,7 @@ def describe_job(
     return origin, JobDetails(uuid.uuid4().hex, name, attempt=attempt, gpus=gpus, started_at=started_at)
 
 
-def _name(command: Sequence[str]) -> str:
+def name_of(command: Sequence[str]) -> str:
     """The script, or else the program. Other arguments are left out, since they may hold secrets."""
     scripts = (word for word in command if word.endswith((".py", ".sh")) and not any(each in word for each in " =\n"))
     return printable(os.path.basename(next(scripts, command[0])))[:200]

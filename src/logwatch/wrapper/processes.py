@@ -11,8 +11,22 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from signal import SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGKILL, SIGPIPE, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ
+from signal import (
+    SIGALRM,
+    SIGCHLD,
+    SIGCONT,
+    SIGHUP,
+    SIGINT,
+    SIGKILL,
+    SIGPIPE,
+    SIGQUIT,
+    SIGTERM,
+    SIGUSR1,
+    SIGUSR2,
+    SIGXFSZ,
+)
 
+from logwatch.wrapper.recorder import Recorder
 from logwatch.wrapper.streams import JobStream, open_streams
 
 _REQUESTS_TO_STOP = (SIGINT, SIGTERM, SIGHUP, SIGQUIT)
@@ -26,8 +40,8 @@ _NOT_FOUND, _NOT_EXECUTABLE = 127, 126
 class Attempt:
     """One start of the command."""
 
-    def __init__(self, streams: list[JobStream]) -> None:
-        self.streams = streams
+    def __init__(self, streams: list[JobStream], recorder: Recorder) -> None:
+        self.streams, self.recorder = streams, recorder
         self.pid: int | None = None
         self.started_at = self.ended_at = time.time()
         self.status = 0
@@ -79,11 +93,13 @@ class Supervisor:
 
     def start(self) -> Attempt:
         with self._lock:
-            self.attempt = attempt = Attempt(open_streams(self._witness_input))
+            environment = _first_environment()
+            recorder = Recorder(self._command, environment)
+            self.attempt = attempt = Attempt(open_streams(self._witness_input), recorder)
             self._relays += attempt.streams
             redirects = [(os.POSIX_SPAWN_DUP2, each.write_end, fd) for each in attempt.streams for fd in each.targets]
             try:
-                attempt.pid = self._spawn(list(self._command), redirects)
+                attempt.pid = self._spawn(list(self._command), environment | recorder.variables, redirects)
             except (OSError, ValueError) as error:
                 refusal = error.strerror if isinstance(error, OSError) and error.errno != errno.ENOENT else None
                 attempt.problem = f"{self._command[0]}: {refusal or 'command not found'}"
@@ -92,12 +108,12 @@ class Supervisor:
                 os.close(stream.write_end)
         return attempt
 
-    def _spawn(self, command: list[str], redirects: list[tuple[int, int, int]]) -> int:
+    def _spawn(self, command: list[str], environment: dict[bytes, bytes], redirects: list[tuple[int, int, int]]) -> int:
         try:
             return os.posix_spawnp(
                 command[0],
                 command,
-                _first_environment(),
+                environment,
                 file_actions=redirects,
                 setsigmask=self._first_mask,
                 setsigdef=(SIGPIPE, SIGXFSZ),  # Python ignores these.
@@ -106,30 +122,26 @@ class Supervisor:
             if error.errno != errno.ENOEXEC:
                 raise
         # A shell runs a script that has no `#!` line, and so must we.
-        return self._spawn(["/bin/sh", shutil.which(command[0]) or command[0], *command[1:]], redirects)
+        return self._spawn(["/bin/sh", shutil.which(command[0]) or command[0], *command[1:]], environment, redirects)
 
     def end_tree(self) -> None:
         """Ask every process of the job to stop, in whatever group or session it is, and kill those that do not."""
         for number, seconds in ((SIGTERM, _GRACE_SECONDS), (SIGKILL, _GRACE_SECONDS)):
             deadline, signalled = time.monotonic() + seconds, set[int]()
-            while (processes := self._job_processes()) and time.monotonic() < deadline:
+            while (processes := self.job_processes()) and time.monotonic() < deadline:
                 for pid in processes - signalled:
                     with suppress(OSError):
                         os.kill(pid, number)
+                        os.kill(pid, SIGCONT)  # A stopped process would not see the request.
                 signalled |= processes
                 time.sleep(0.05)
 
-    def _job_processes(self) -> set[int]:
-        children: dict[int, list[int]] = {}
-        for name in filter(str.isdigit, os.listdir("/proc")):
-            with suppress(OSError, ValueError), open(f"/proc/{name}/stat", "rb") as file:
-                state, parent, *_ = file.read().rpartition(b") ")[2].split()
-                if state != b"Z":
-                    children.setdefault(int(parent), []).append(int(name))
-        found = list(children.get(os.getpid(), ()))
-        for pid in found:
-            found += children.get(pid, ())
-        return set(found) - {stream.relay.pid for stream in self._relays}
+    def job_processes(self) -> set[int]:
+        from logwatch.sources.host.processes import ProcessTable
+        from logwatch.sources.host.programs import RUNNING
+
+        ours = {os.getpid(), *(stream.relay.pid for stream in self._relays)}
+        return ProcessTable().trees([os.getpid()]) - ours - RUNNING
 
     def _take_signals(self) -> None:
         while True:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from logwatch.config.settings import Flags
 from logwatch.config.setup import Setup, load_setup
 from logwatch.daemon.engine import Checkpoint
+from logwatch.model.incident import Incident
 from logwatch.model.observation import RunEnd
 from logwatch.model.run import Run
 from logwatch.outputs.terminal import render_run, termination_message, wants_colour
@@ -72,6 +73,7 @@ class _Session:
         while True:
             self._runs.append(run := await self._watch(supervisor, attempt))
             self._record(run)
+            _tidy_dumps(attempt, supervisor, run)
             if not await self._should_restart(supervisor, run):
                 break
             attempt = supervisor.start()
@@ -83,13 +85,12 @@ class _Session:
     async def _watch(self, supervisor: Supervisor, attempt: Attempt) -> Run:
         number, host = len(self._runs) + 1, self._setup.config.host
         origin, details = describe_job(self._options.command, os.environ, host, number, attempt.started_at)
-        analysis, killed = Analysis(self._setup, attempt, origin, details), False
+        analysis, killed = Analysis(self._setup, attempt, origin, details, supervisor.job_processes), False
         while not await asyncio.to_thread(attempt.exited.wait, _TICK_SECONDS):
             if (changes := await asyncio.to_thread(analysis.changes)) is None:
                 continue
             self._send(changes)
-            stalled = any(each.category == "stall" and not each.closed_at for each in changes.news)
-            if stalled and self._options.kill_on_stall and not killed:
+            if any(map(_hangs, changes.news)) and self._options.kill_on_stall and not killed:
                 killed = True
                 analysis.ignore_the_rest()
                 await asyncio.to_thread(supervisor.end_tree)
@@ -140,6 +141,19 @@ class _Session:
                     file.write(termination_message(render_run(run, colour=False)))
             except OSError as error:
                 say(f"logwatch: cannot write {inert(path)}: {error.strerror}")
+
+
+def _hangs(incident: Incident) -> bool:
+    """A job that has failed and does not exit holds its GPUs just as one that has stalled."""
+    return not incident.closed_at and (incident.category == "stall" or "leftover_pids" in incident.fields)
+
+
+def _tidy_dumps(attempt: Attempt, supervisor: Supervisor, run: Run) -> None:
+    """Ranks that outlive the command may still need the folder for their pipes."""
+    if attempt.recorder.has_pipes and supervisor.job_processes():
+        return
+    if folder := attempt.recorder.clean_up(keep_dumps=run.outcome != "succeeded"):
+        say(f"logwatch: the flight recorder's dumps are in {inert(folder)}")
 
 
 def _end_of(attempt: Attempt, killed: bool, told_to_stop_at: float | None) -> RunEnd:

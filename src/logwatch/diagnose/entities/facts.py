@@ -2,6 +2,7 @@
 
 from msgspec import Struct, field
 
+from logwatch.diagnose.entities.finding import PrintedStack
 from logwatch.model.incident import Incident
 from logwatch.model.observation import JobDetails, RunEnd
 from logwatch.parse.progress import Reading
@@ -90,6 +91,7 @@ class RunFacts(Struct):
     hosts: tuple[str, ...] = ()
     """These two are as its log shows them."""
     training: Training = field(default_factory=Training)
+    printed_stacks: dict[str, PrintedStack] = {}
     incidents: list[Incident] = []
     """Those that have failed, as last published."""
     root_id: str | None = None

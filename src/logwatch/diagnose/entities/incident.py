@@ -6,6 +6,7 @@ from msgspec import Struct, field
 
 from logwatch.diagnose.entities.after_error import AfterError
 from logwatch.diagnose.entities.evidence import Evidence
+from logwatch.diagnose.entities.finding import EXPLAINED, HangFinding
 from logwatch.diagnose.entities.node import Device, DeviceKey
 from logwatch.diagnose.entities.ranks import RankEvidence
 from logwatch.model.incident import ClosedBy, Status
@@ -64,6 +65,12 @@ class IncidentState(Struct):
     """At how many steps the loss was NaN, if the root is such a progress line."""
     ranks: RankEvidence = field(default_factory=RankEvidence)
     after_error: AfterError = field(default_factory=AfterError)
+    finding: HangFinding | None = None
+    finding_is_checked: bool = False
+    """Its root is a timeout, and any finding from before that collective began has been dropped."""
+    leftovers: tuple[int, ...] = ()
+    """The processes of its run that were still there well after the failure."""
+    leftovers_hold_gpus: bool = False
 
     signature: str = ""
     """That of the error which opened it, by which a repeat is known."""
@@ -116,6 +123,11 @@ class IncidentState(Struct):
     def is_stall(self) -> bool:
         """Whether the job is silent, and nothing says that it has died."""
         return self.root.rule.category == "stall" and self.level < FATAL
+
+    @property
+    def explanation(self) -> HangFinding | None:
+        """Its finding, unless an error has since become the root."""
+        return self.finding if self.root.rule.category in EXPLAINED else None
 
     @property
     def is_hardware_fault(self) -> bool:

@@ -5,9 +5,10 @@ import zlib
 from collections.abc import Sequence
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
+from logwatch.diagnose.entities.trend import LossTrend, SpeedTrend
 from logwatch.parse.announcements import announced
 from logwatch.parse.progress import UNCOUNTED, Reading, read_progress
 from logwatch.support.lazy import lazy
@@ -67,6 +68,13 @@ class Pace(Struct):
     pauses: dict[int, float] = {}
     """The longest silence after each wording of an announcement."""
 
+    trend_series: str = ""
+    """The loop whose speed and loss are followed."""
+    other_readings: int = 0
+    """How many progress lines in a row have come from some other loop."""
+    speed: SpeedTrend = field(default_factory=SpeedTrend)
+    losses: LossTrend = field(default_factory=LossTrend)
+
     def read(
         self, latest: tuple[str, ...], patterns: Sequence[Regex], at: float, wall: float, timed: bool
     ) -> Reading | None:
@@ -87,6 +95,8 @@ class Pace(Struct):
             self.doing = "end" if at_reading == "end" else doing or at_reading
         elif was_doing != "end":
             self.doing = doing if self.stepped and doing else was_doing
+        if not timed or was_doing == "pause":
+            self.speed.start = None  # The time since the last step says nothing about the speed of a step.
         if timed:
             if self.moves > moved:
                 self._learn(at - self.wrote_at, was_doing, line_before, moved)

@@ -3,6 +3,7 @@
 from msgspec import Struct, field
 
 from logwatch.diagnose.entities.facts import RunFacts
+from logwatch.diagnose.entities.finding import Looks
 from logwatch.diagnose.entities.incident import IncidentState
 from logwatch.diagnose.entities.pace import Pace
 from logwatch.model.batch import Origin
@@ -29,6 +30,7 @@ class Activity(Struct):
     logs_with_tracebacks: list[str] = []
     """The logs whose latest lines belong to a traceback."""
     pace: Pace = field(default_factory=Pace)
+    looks: Looks = field(default_factory=Looks)
 
     @property
     def writer_exited(self) -> bool:
@@ -46,6 +48,8 @@ class RunState(Struct):
     facts: RunFacts = field(default_factory=RunFacts)
     past_instances: list[str] = []
     """Those of the last few runs in its place, whose ends may be reported again."""
+    degradations: list[IncidentState] = []
+    """Its open incidents for a slowdown and for a loss that diverges, which no error ever joins."""
 
     def clock(self, now: Moment) -> float:
         return now.watched - self.activity.paused if self.activity else now.watched

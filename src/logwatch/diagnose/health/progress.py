@@ -8,7 +8,9 @@ from msgspec.structs import replace
 from logwatch.diagnose.entities.incident import LASTING_NAN
 from logwatch.diagnose.entities.pace import SHORTEST_WAIT, Pace
 from logwatch.diagnose.entities.run import Activity, RunState
+from logwatch.diagnose.health.inspections import EARLY_SECONDS
 from logwatch.diagnose.health.stalls import NOTICE_SECONDS, Stalls
+from logwatch.diagnose.health.trends import Trends
 from logwatch.diagnose.health.writers import Writers
 from logwatch.diagnose.incidents.deadlines import sequel_after_step
 from logwatch.diagnose.runs import boundaries
@@ -29,11 +31,20 @@ _SAVE_SECONDS = 30.0
 
 class ProgressTracker:
     def __init__(
-        self, store: Store, writers: Writers, stalls: Stalls, settings: Settings, patterns: Sequence[Regex]
+        self,
+        store: Store,
+        writers: Writers,
+        stalls: Stalls,
+        trends: Trends,
+        settings: Settings,
+        patterns: Sequence[Regex],
     ) -> None:
         self._store, self._writers, self._stalls, self._patterns = store, writers, stalls, patterns
         self._milestones = Milestones(patterns, ())
         self._shortest_wait = (settings.stall_after or SHORTEST_WAIT) - NOTICE_SECONDS
+        if settings.looks_early:
+            self._shortest_wait = min(self._shortest_wait, EARLY_SECONDS)
+        self._trends = trends
 
     def read_milestones(self, run: RunState, activity: Activity, batch: Batch, now: Moment) -> None:
         """Note the start and the end of training among the selected lines."""
@@ -73,6 +84,8 @@ class ProgressTracker:
             boundaries.follow_sequel(store, run, sequel_after_step(run.incident, pace, reading, at))
         if reading:
             self._note_step(run, pace, reading, batch, at)
+            if not batch.backlog:
+                self._trends.add(run, activity, reading, batch, at)
         key = run.id.key
         store.alarms.set(key, now.watched + self._shortest_wait)
         if at - activity.saved_at >= _SAVE_SECONDS or (reading and pace.moves <= 1):

@@ -5,6 +5,9 @@ import math
 from logwatch.diagnose.entities.evidence import evidence_of
 from logwatch.diagnose.entities.incident import LASTING_NAN, IncidentState
 from logwatch.diagnose.entities.run import Activity, RunState
+from logwatch.diagnose.health.inspections import Inspections
+from logwatch.diagnose.health.printed_stacks import explain_by_printed_stacks
+from logwatch.diagnose.health.trends import last_good_fields
 from logwatch.diagnose.health.writers import CHECK_SECONDS, Writers
 from logwatch.diagnose.incidents import lifecycle
 from logwatch.diagnose.settings import Settings
@@ -30,12 +33,16 @@ _LATEST_SECONDS = 1.5
 class Stalls:
     """All times are on the run's clock."""
 
-    def __init__(self, store: Store, writers: Writers, rulebook: Rulebook, settings: Settings) -> None:
+    def __init__(
+        self, store: Store, writers: Writers, inspections: Inspections, rulebook: Rulebook, settings: Settings
+    ) -> None:
+        self._inspections = inspections
         self._store, self._writers, self._rulebook, self._settings = store, writers, rulebook, settings
 
     def check(self, run: RunState, activity: Activity, at: float) -> float:
         """Raise a stall if one is due, and return when to look again."""
         rule_id, due = self._deadline(activity)
+        due = max(due, activity.looks.excused_until)
         if at < due - NOTICE_SECONDS:
             return due - NOTICE_SECONDS
         if activity.writer_checked_at is None or activity.writer_checked_at < due - NOTICE_SECONDS:
@@ -47,14 +54,23 @@ class Stalls:
         # Silence alone cannot tell a job that has finished from one that hangs.
         if activity.writer != "alive" and (self._settings.stall_after is None or activity.writer_exited):
             return math.inf  # Any news of its writer wakes the run again.
+        if at < (answer_due := self._inspections.answer_due(run, activity, "stall", due, at)):
+            return answer_due  # The answer wakes the run.
         if run.incident:
             lifecycle.apply(self._store, run.incident, "recovery")
-        return at + CHECK_SECONDS if self._raise(rule_id, run, activity, at) else math.inf
+        if (incident := self._raise(rule_id, run, activity, at)) is None:
+            return math.inf
+        finding = activity.looks.finding
+        incident.finding = finding if finding and finding.at >= due else None
+        explain_by_printed_stacks(self._store, run)
+        return at + CHECK_SECONDS
 
     def raise_lasting_nan(self, run: RunState, activity: Activity, at: float) -> None:
         """For a loss that no rule matches, since only the user's own progress pattern can read it."""
         if incident := self._raise("loss.nan", run, activity, at):
             incident.level, incident.bad_losses = LOGGED, LASTING_NAN
+            losses = activity.pace.losses
+            incident.root.fields |= last_good_fields(losses.good_step, losses.good_checkpoint)
 
     def _deadline(self, activity: Activity) -> tuple[str, float]:
         """The rule that applies if nothing more happens, and when."""

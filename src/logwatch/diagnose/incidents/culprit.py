@@ -23,7 +23,11 @@ def find_culprit(store: Store, incident: IncidentState) -> Culprit:
         return ranks.final_culprit
     if incident.run is None:
         return Culprit(root.process)
-    if root.rule.category in ("scheduler", "stall"):
+    if (finding := incident.explanation) and finding.names_process:
+        rank_map, process = store.rank_maps.get(incident.run.key), finding.process
+        process = rank_map.complete(process) if rank_map and process.rank is not None else process
+        return Culprit(process.filled_from(Process(host=root.origin.host if finding.process.pid else None)))
+    if root.rule.category in ("scheduler", "stall", "slowdown"):
         return Culprit(Process(host=root.fields.get("host") or root.fields.get("node") or root.origin.host))
     # Healthy jobs log warnings, and must not pay for parsing the rank map.
     harmless = incident.level <= WARNING and incident.status != "failed"
@@ -34,6 +38,8 @@ def find_culprit(store: Store, incident: IncidentState) -> Culprit:
         process, inferred_from = Process(suspect[0]), suspect[1]
         if ranks.launchers.first_exit and ranks.launchers.first_exit.is_surely(process):
             process = ranks.launchers.first_exit
+        if finding and process.rank in finding.waiting:
+            process, inferred_from = UNKNOWN_PROCESS, None  # It has been seen to wait, like the others.
     else:
         process = UNKNOWN_PROCESS
     if rank_map:

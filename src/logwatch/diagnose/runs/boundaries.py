@@ -20,6 +20,7 @@ from logwatch.diagnose.entities.pace import Pace
 from logwatch.diagnose.entities.run import Activity, RunState
 from logwatch.diagnose.incidents import lifecycle, repeats
 from logwatch.diagnose.incidents.survival import Sequel
+from logwatch.diagnose.runs.degradations import close_degradations
 from logwatch.diagnose.store import Store
 from logwatch.model.batch import Line, Origin
 from logwatch.model.observation import JobDetails
@@ -50,6 +51,7 @@ def run_writing(store: Store, origin: Origin) -> RunState:
         return store.runs.get((*origin.key, origin.attempt)) or _start(store, origin, origin.attempt, None)
     run = store.latest_runs[origin.key] = _start(store, origin, origin.attempt, latest.activity)
     latest.activity = None
+    close_degradations(store, latest, "rerun")
     store.wake(latest)
     begin_start_up(store, run)
     if incident := latest.incident:
@@ -73,6 +75,7 @@ def identify(run: RunState, first: Line) -> None:
 
 def begin_start_up(store: Store, run: RunState) -> None:
     """A job that has just been launched has its own pace, and its own start-up to get through."""
+    close_degradations(store, run, "rerun")
     if run.activity and store.now:
         run.activity.pace, run.activity.started_at = Pace(), run.clock(store.now)
 
@@ -138,6 +141,7 @@ def conclude(store: Store, run: RunState, incident: IncidentState | None) -> Non
         return
     if incident and incident.status == "failed":
         facts.root_id = incident.id
+    close_degradations(store, run, "exit")
     if rank_map := store.rank_maps.get(run.id.key):
         facts.gpus = rank_map.world_size() or facts.gpus
         facts.hosts = tuple(sorted({member.host for member in rank_map.members.values()}))
@@ -219,6 +223,7 @@ def end_run(store: Store, key: RunKey, event: lifecycle.Event) -> None:
         lifecycle.end(store, incident, event)
     if event != "limit" and not run.facts.is_concluded:
         conclude(store, run, incident)
+    close_degradations(store, run, event)
     if store.latest_runs.get(key[:2]) is run:
         del store.latest_runs[key[:2]]
     repeats.forget(store, key)

@@ -117,9 +117,14 @@ def _lost_seconds(
         return None
     hung = 0.0
     if root and root.category in _HANGS:
-        timeout = _TIMEOUT_MS.search(root.line)
-        hung = max(facts.hung_seconds or 0.0, int(timeout[1] or timeout[2]) / 1000 if timeout else 0.0)
+        hung = max(facts.hung_seconds or 0.0, timeout_seconds(root.line) or 0.0)
     return (steps / rate if rate else 0.0) + hung
+
+
+def timeout_seconds(text: str) -> float | None:
+    """How long a collective waited, by the line that says that it timed out."""
+    timeout = _TIMEOUT_MS.search(text)
+    return int(timeout[1] or timeout[2]) / 1000 if timeout else None
 
 
 def _gpu_hours(gpus: int | None, seconds: float | None) -> float | None:

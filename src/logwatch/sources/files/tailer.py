@@ -263,7 +263,7 @@ class Tailer:
         return printable(watch.key) in self.earlier_watches
 
     def files(self) -> Iterator[LogFile]:
-        for mount in self._mounts.values():
+        for mount in list(self._mounts.values()):
             yield from list(mount.follower.table.by_stream.values())
 
     def blind_workloads(self) -> set[WorkloadKey]:
