@@ -27,6 +27,8 @@ hostPID: false
 # Exit codes, evictions, GPUs and each pod's job, from the API; it also gives stalls without hostPID. RBAC cannot
 # confine a watch to one node, so this lets logwatch read every pod's spec in the cluster.
 watchPods: false
+# Name the rank and the line of a hang, from its processes' Python stacks. It implies hostPID, with the same privileges.
+stacks: false
 
 alertmanager:
   # Every instance, not a Service that balances between them.

@@ -28,6 +28,9 @@ incident_log: /var/lib/gpu-logwatch/incidents.jsonl
 {{- if .Values.watchPods }}
 kubernetes: {watch_pods: true, pod_logs_dir: {{ .Values.podLogsDir | quote }}}
 {{- end }}
+{{- if .Values.stacks }}
+stacks: true
+{{- end }}
 {{- if .Values.kmsg.enabled }}
 kmsg: /dev/kmsg
 {{- end }}

@@ -1,4 +1,4 @@
-{{- $privileged := or .Values.kmsg.enabled .Values.hostPID }}
+{{- $privileged := or .Values.kmsg.enabled .Values.hostPID .Values.stacks }}
 {{- $root := or .Values.runAsRoot $privileged (not (empty .Values.dockerContainersDir)) }}
 {{- $user := ternary 0 65532 $root }}
 apiVersion: apps/v1
@@ -23,7 +23,7 @@ spec:
       serviceAccountName: {{ include "logwatch.name" . }}
       {{- end }}
       enableServiceLinks: false
-      hostPID: {{ .Values.hostPID }}
+      hostPID: {{ or .Values.hostPID .Values.stacks }}
       terminationGracePeriodSeconds: 10
       imagePullSecrets: {{- toYaml .Values.imagePullSecrets | nindent 8 }}
       nodeSelector: {{- toYaml .Values.nodeSelector | nindent 8 }}
