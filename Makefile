@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NATIVE := $(wildcard src/logwatch/native/* src/logwatch/*.pyx src/logwatch/*.pxd src/logwatch/*/*.pyx src/logwatch/*/*.pxd src/logwatch/*/*/*.pyx)
 
-.PHONY: build run test lint bench soak fuzz clean
+.PHONY: build run test lint bench hangs soak fuzz clean
 
 build: .venv/.built
 
@@ -27,6 +27,9 @@ lint: build .venv/.extra-lint
 # On generated logs, or with CORPUS=folder on real ones.
 bench: build .venv/.extra-bench
 	CORPUS='$(CORPUS)' $(BIN)/pytest bench --timeout 0 $(ARGS)
+
+hangs: build .venv/.extra-test .venv/.extra-torch
+	$(BIN)/python -m tests.hangs.harness $(ARGS)
 
 soak: build .venv/.extra-test
 	$(BIN)/python -m bench.soak $(ARGS)

@@ -1,14 +1,17 @@
-"""Replays healthy logs at their own pace on a simulated clock, to count false stalls and time true ones.
+"""Replays healthy logs at their own pace on a simulated clock, to count false alarms and time true ones.
 
     python bench/stall_replay.py FOLDER [--verbose]
 
 Each log is replayed whole, where any incident is a false alarm, and cut off after a quarter, a half and three quarters
-of its progress lines, where a stall is due. The writer is alive throughout. Logs that show no times are left out.
+of its progress lines, where a stall is due. It is also replayed with its second half three times as slow, where a
+slowdown is due. The writer is alive throughout.
+Logs that show no times are left out.
 """
 
 import argparse
 import re
 import statistics
+from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from itertools import groupby, pairwise
@@ -26,6 +29,7 @@ from logwatch.rulebook import load_rulebook
 
 CUTS = (0.25, 0.5, 0.75)
 FEWEST_STEPS = 12
+SLOWER = 3
 LONGEST_WAIT = 7200
 WATCHDOG_SECONDS = 600
 ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
@@ -152,15 +156,25 @@ def time_to_detect(lines: list[bytes], times: list[float]) -> int | None:
     return replay.second - stopped if next(replay.wait_until(stopped + LONGEST_WAIT), None) else None
 
 
+def time_to_notice_slowdown(lines: list[bytes], times: list[float], start: int) -> float | None:
+    slowed = [at + max(0.0, at - times[start]) * (SLOWER - 1) for at in times]
+    replay = Replay()
+    for alarm in replay.write(lines, slowed):
+        if alarm.startswith("progress.slowed") and replay.second > times[start]:
+            return replay.second - times[start]
+    return None
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, help="holds healthy logs, named *.log")
     parser.add_argument("--verbose", action="store_true", help="list each false alarm and each slow detection")
+    parser.add_argument("--whole-only", action="store_true", help="only count false alarms")
     args = parser.parse_args()
     paths = sorted(args.folder.rglob("*.log"))
     if not paths:
         parser.error(f"no *.log under {args.folder}")
-    timed, hours, false_alarms, delays = 0, 0.0, 0, []
+    timed, hours, false_alarms, delays, slow_delays = 0, 0.0, Counter[str](), [], []
     for path in paths:
         lines = path.read_bytes().splitlines(keepends=True)
         texts = [ESCAPES.sub("", line.decode(errors="replace")) for line in lines]
@@ -169,9 +183,12 @@ def main() -> None:
         if (times := timetable(texts, steps)) is None:
             continue
         timed, hours = timed + 1, hours + times[-1] / 3600
-        notes = [f"false alarm: {alarm}" for alarm in Replay().write(lines, times)]
-        false_alarms += len(notes)
-        for cut in CUTS:
+        alarms = list(Replay().write(lines, times))
+        notes = [f"false alarm: {alarm}" for alarm in alarms]
+        false_alarms.update(alarm.partition(" ")[0] for alarm in alarms)
+        if not args.whole_only:
+            slow_delays.append(time_to_notice_slowdown(lines, times, steps[len(steps) // 2]))
+        for cut in () if args.whole_only else CUTS:
             end = steps[int(len(steps) * cut)] + 1
             delays.append(delay := time_to_detect(lines[:end], times[:end]))
             if delay is None or delay >= WATCHDOG_SECONDS:
@@ -179,7 +196,13 @@ def main() -> None:
         if args.verbose:
             print("".join(f"{path.name}: {note}\n" for note in notes), end="")
     found = sorted(delay for delay in delays if delay is not None)
-    print(f"{timed} of {len(paths)} logs show progress and its times: {hours:.0f} hours, {false_alarms} false alarms")
+    print(f"{timed} of {len(paths)} logs show progress and its times: {hours:.0f} hours")
+    print(
+        f"{false_alarms.total()} false alarms", *(f"{rule}: {times}" for rule, times in false_alarms.items()), sep=", "
+    )
+    if noticed := [delay for delay in slow_delays if delay is not None]:
+        print(f"{len(noticed)} of {len(slow_delays)} slowed runs raised a slowdown, ", end="")
+        print(f"after a median of {statistics.median(noticed):.0f} s")
     print(f"{len(found)} of {len(delays)} cut-off runs raised a stall")
     if found:
         early = sum(delay < WATCHDOG_SECONDS for delay in found)
