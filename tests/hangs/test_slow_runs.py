@@ -78,6 +78,10 @@ def test_a_loss_that_diverges_is_reported_with_its_last_good_step_and_a_spike_is
     assert rig.train(301, 310).only.status == "recovered"
 
 
+def test_a_new_trial_in_the_same_log_has_not_diverged():
+    assert Rig(writer="alive").train(1, 200).train(1, 200, form="step {} | loss 9.5").incidents == []
+
+
 def test_a_checkpoint_after_the_loss_became_nan_is_not_a_good_one():
     nan = "".join(f"step {step} | loss nan\nSaved checkpoint at step {step}\n" for step in range(21, 40))
     fields = failure(steps(1, 10) + "Saved checkpoint at step 10\n" + steps(11, 20) + nan).fields

@@ -4,8 +4,9 @@ import math
 
 from msgspec import Struct
 
-SLOW_FACTOR = 1.75
-_RECOVERED_FACTOR = 1.3
+_SLOW_FACTOR = 2.3
+"""Healthy runs on shared machines have been seen to take twice as long for half an hour."""
+_RECOVERED_FACTOR = 1.5
 _PERIODS_IN_A_WAIT = 8
 _FEWEST_USUAL_PERIODS = 4
 _MOST_USUAL_PERIODS = 24
@@ -52,7 +53,7 @@ class SpeedTrend(Struct):
             return
         factor = seconds / steps / self.usual_step_time if len(self.usual) >= _FEWEST_USUAL_PERIODS else 1.0
         self.normal_periods = self.normal_periods + 1 if factor < _RECOVERED_FACTOR else 0
-        if factor >= SLOW_FACTOR:
+        if factor >= _SLOW_FACTOR:
             self.slow_since = self.slow_since or self.start
             self.slow_periods, self.slow_steps = self.slow_periods + 1, self.slow_steps + steps
             self.slow_seconds += seconds

@@ -44,6 +44,8 @@ class Trends:
                 return
             pace.trend_series, pace.speed, pace.losses = pace.series, SpeedTrend(), LossTrend()
         pace.other_readings = 0
+        if pace.fell_back:
+            pace.losses = LossTrend()  # It has gone back to a checkpoint, or begun another trial.
         if run.facts.is_concluded:
             return
         if pace.step is not None:
