@@ -91,6 +91,24 @@ def test_processes_that_hold_gpus_after_a_failure_are_added_to_it():
     assert "leftover_pids" not in Inspected(restarted).write(traceback(OOM, rank=3)).wait(125).only.fields
 
 
+@pytest.mark.parametrize(
+    ("change", "rank"),
+    [
+        (("ALLREDUCE", "BROADCAST"), 2),
+        (("NumelIn=1", "NumelIn=8"), 2),
+        (("ALLREDUCE", "RECV"), None),
+        (("=90", "=7"), None),
+    ],
+)
+def test_the_watchdogs_lines_show_a_rank_in_another_collective(change, rank):
+    assert failure(timeout(0) + timeout(1) + timeout(2).replace(*change) + timeout(3)).rank == rank
+
+
+def test_a_rank_that_lost_its_peers_as_they_timed_out_was_waiting_too():
+    lost = traceback("RuntimeError: [gloo/transport/tcp/pair.cc:534] Connection closed by peer [10.0.0.1]:4", rank=2)
+    assert failure(timeout(0) + timeout(1) + timeout(3) + lost).rank is None
+
+
 def printed(*places):
     """What faulthandler prints for each rank under `srun --label`."""
     text = ""

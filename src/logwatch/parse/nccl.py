@@ -14,6 +14,7 @@ _MISSED_BARRIER = lazy(r"Ranks? (\d{1,6}) failed to pass monitoredBarrier|\[miss
 _ENQUEUED = lazy(r"ast enqueued (?:NCCL )?work: (-?\d{1,18})")
 _GROUP = lazy(r"\[PG (?:ID \d+ PG GUID )?([^\s(\]]{1,64})")
 _TIMED_OUT = lazy(r"at (?:NCCL )?work(?: sequence id)?: (\d{1,18})")
+_CALL = lazy(r"WorkNCCL\(SeqNum=(\d{1,18}), OpType=(\w{1,40})(?:, NumelIn=(\d{1,18}))?")
 _DUMP_REQUESTS = ("dump signal", "dump debug info", "should dump")
 
 
@@ -57,6 +58,15 @@ def read_work(text: str) -> WorkReport | None:
         return None
     group, timed_out = _GROUP.search(text), _TIMED_OUT.search(text)
     return WorkReport(group[1] if group else "0", int(enqueued[1]), int(timed_out[1]) if timed_out else None)
+
+
+def timed_out_call(text: str) -> str | None:
+    """Its sequence number, and then what must be the same on every rank. Sends and receives are numbered apart."""
+    if not (match := _CALL.search(text)):
+        return None
+    if match[2] in ("SEND", "RECV", "COALESCED"):
+        return ""
+    return f"{match[1]} {match[2]} {match[3] if match[2] in ('ALLREDUCE', 'BROADCAST') else ''}"
 
 
 def rank_that_missed_barrier(text: str) -> int | None:

@@ -285,6 +285,7 @@ class PeersRecord(_Record, frozen=True):
     disconnected: tuple[int, ...] = ()
     missed_barrier: int | None = None
     groups: dict[str, GroupProgressRecord] = {}
+    calls: dict[str, tuple[int, ...]] = {}
 
 
 class CulpritRecord(_Record, frozen=True):

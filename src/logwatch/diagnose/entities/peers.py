@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from logwatch.parse.nccl import WorkReport, rank_that_missed_barrier, relays_timeout
+from logwatch.parse.nccl import WorkReport, default_group_rank, rank_that_missed_barrier, relays_timeout, timed_out_call
 
 MOST_RANKS = 65536
 _MOST_GROUPS = 1024
@@ -30,6 +30,8 @@ class Peers(Struct):
     disconnected: set[int] = set()
     missed_barrier: int | None = None
     groups: dict[str, GroupProgress] = {}
+    calls: dict[str, list[int]] = {}
+    """For each call that has timed out, the first two ranks to say so. Three calls are kept, which is one too many."""
 
     def add_timeout(self, text: str, rank: int | None) -> None:
         if self.missed_barrier is None:
@@ -37,6 +39,17 @@ class Peers(Struct):
         # The guilty rank's watchdog also passes on the others' alarm, which does not make it one of those that wait.
         if rank is not None and rank not in self.timed_out and not relays_timeout(text):
             add_rank(self.timed_out, rank)
+            if (call := timed_out_call(text)) is not None and (call in self.calls or len(self.calls) < 3):
+                call = call if default_group_rank(text) == rank else ""  # It counts within some smaller group.
+                self.calls[call] = [*self.calls.get(call, ())[:1], rank]
+
+    def _rank_in_other_call(self, world_size: int | None) -> int | None:
+        """All ranks have timed out at one sequence number, and all but one of them in the same call."""
+        if len(self.calls) != 2 or len({call.partition(" ")[0] for call in self.calls}) != 1:
+            return None
+        few, many = sorted(self.calls.values(), key=len)
+        is_everyone = len(self.timed_out) == (world_size or max(self.timed_out) + 1)
+        return few[0] if len(few) < len(many) and is_everyone else None
 
     def add_work(self, report: WorkReport, rank: int) -> None:
         if report.group not in self.groups:
@@ -58,6 +71,8 @@ class Peers(Struct):
         """Return the rank, and what points to it."""
         if self.missed_barrier is not None:
             return self.missed_barrier, "named by the barrier"
+        if (odd := self._rank_in_other_call(world_size)) is not None:
+            return odd, "in a different collective"
         behind = {rank for group in self.groups.values() if (rank := group.lone_straggler()) is not None}
         if len(behind) == 1:
             return behind.pop(), "behind in enqueued work"
@@ -68,7 +83,9 @@ class Peers(Struct):
         elif len(reporters) < _FEWEST_REPORTERS:
             return None
         if reporters and len(reporters) == size - 1:
-            return size * (size - 1) // 2 - sum(reporters), "the only silent rank"
+            silent = size * (size - 1) // 2 - sum(reporters)
+            # One that has lost its peers when they timed out was in a collective too.
+            return None if silent in self.disconnected else (silent, "the only silent rank")
         return None
 
 
