@@ -12,6 +12,7 @@ EVERYTHING = {
     "kmsg": {"enabled": True},
     "hostPID": True,
     "watchPods": True,
+    "stacks": True,
     "alertmanager": {"urls": ["http://127.0.0.1:9093"]},
     "slack": {"secretName": "slack"},
     "config": {"stall_after": "10m"},

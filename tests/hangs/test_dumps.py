@@ -3,6 +3,8 @@
 import json
 import os
 import pickle
+import re
+import subprocess
 import time
 
 import pytest
@@ -10,10 +12,13 @@ import pytest
 import logwatch
 from logwatch.sources.host.dumps import MOST_BYTES, read_dumps
 from logwatch.wrapper.recorder import Recorder
+from tests.deploy.programs import need_root, program
+from tests.deploy.test_systemd import FILES, SERVICE_USER, SETTINGS, permitted_system_calls
 from tests.diagnose.logs import steps
 from tests.diagnose.test_torchrun import free_port
 from tests.hangs.ranks import as_torchrun
 from tests.hangs.test_stacks import stacks
+from tests.support.daemon import LOGWATCH
 from tests.support.daemon import logwatch as command
 
 TIMEOUT = (
@@ -149,6 +154,25 @@ def test_live_ranks_are_asked_for_their_dumps(ranks, tmp_path):
     job = ranks(DUMPS_ON_REQUEST, [each | variables for each in as_torchrun(3)]).start().wait_until_stuck()
     found = stacks(job.process.pid)
     assert (found["rank"], found["hang"]) == (2, "missing_collective")
+
+
+def test_the_units_switch_allows_all_that_a_look_at_another_users_job_takes(ranks, tmp_path):
+    need_root("to run as the unit's user")
+    switch = dict(re.findall(r"^(\w+)=(.*)$", (FILES / "stacks.conf").read_text(), re.MULTILINE))
+    names = f"{SETTINGS['AmbientCapabilities']} {switch['AmbientCapabilities']}".lower().split()
+    kept = ",".join(["-all", *(name.replace("cap_", "+") for name in names)])
+    write(tmp_path, [WAITS, WAITS, IDLE], "out_")
+    for path in tmp_path.glob("out_*"):
+        os.utime(path, (time.time() + 1000,) * 2)
+    environments = [each | {"TORCH_FR_DUMP_TEMP_FILE": "out_"} for each in as_torchrun(3)]
+    job = ranks("dist.all_reduce()", environments).start().wait_until_stuck()
+    as_service = [program("setpriv"), f"--reuid={SERVICE_USER}", f"--inh-caps={kept}", f"--ambient-caps={kept}"]
+    look = [*LOGWATCH, "stacks", "--format", "json", str(job.process.pid)]
+    traced = [*as_service, program("strace"), "-fqq", *look]
+    done = subprocess.run(traced, capture_output=True, text=True, errors="replace")
+    found, calls = json.loads(done.stdout), set(re.findall(r"^(?:\[pid +\d+\] )?(\w+)\(", done.stderr, re.MULTILINE))
+    assert (found["rank"], found["groups"][0]["doing"]) == (2, "waiting in all_reduce")
+    assert calls - permitted_system_calls() - set(switch["SystemCallFilter"].split()) == set()
 
 
 SERVES_RAS = """

@@ -31,17 +31,20 @@ class _PlainUnpickler(pickle.Unpickler):
 def confine() -> None:
     libc = ctypes.CDLL(None)
     libc.prctl(_SET_NO_NEW_PRIVILEGES, 1, 0, 0, 0)
-    limits = {resource.RLIMIT_AS: _MOST_MEMORY, resource.RLIMIT_CPU: _MOST_CPU_SECONDS}
-    limits |= dict.fromkeys((resource.RLIMIT_FSIZE, resource.RLIMIT_CORE, resource.RLIMIT_NOFILE), 0)
-    for kind, most in limits.items():
-        hard = resource.getrlimit(kind)[1]
-        resource.setrlimit(kind, (most if hard == resource.RLIM_INFINITY else min(most, hard),) * 2)
     if os.geteuid() == 0:
         with suppress(OSError):  # A container may lack the capability, or the user.
             os.setgroups([])
             os.setgid(_NOBODY)
             os.setuid(_NOBODY)
-    libc.capset((ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0), (ctypes.c_uint32 * 6)())
+    header, capabilities = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0), (ctypes.c_uint32 * 6)()
+    libc.capset(header, capabilities)
+    if libc.capget(header, capabilities) == 0 and any(capabilities):
+        sys.exit("cannot give up capabilities")
+    limits = {resource.RLIMIT_AS: _MOST_MEMORY, resource.RLIMIT_CPU: _MOST_CPU_SECONDS}
+    limits |= dict.fromkeys((resource.RLIMIT_FSIZE, resource.RLIMIT_CORE, resource.RLIMIT_NOFILE), 0)
+    for kind, most in limits.items():
+        hard = resource.getrlimit(kind)[1]
+        resource.setrlimit(kind, (most if hard == resource.RLIM_INFINITY else min(most, hard),) * 2)
 
 
 def _text(value: object, most: int) -> str:
