@@ -25,6 +25,7 @@ sources:
       - {{ printf "%s/%s_*/**" $.Values.podLogsDir . | quote }}
       {{- end }}
 incident_log: /var/lib/gpu-logwatch/incidents.jsonl
+run_log: /var/lib/gpu-logwatch/runs.jsonl
 {{- if .Values.watchPods }}
 kubernetes: {watch_pods: true, pod_logs_dir: {{ .Values.podLogsDir | quote }}}
 {{- end }}
