@@ -55,6 +55,7 @@ cdef extern from "prefilter.h" nogil:
         size_t set_count, symbol_count
         const float *byte_chances
         const lw_sample *sample
+        int trial
 
     ctypedef struct lw_grams:
         int stride

@@ -284,7 +284,7 @@ cdef class Finder:
         cdef lw_recipe recipe = lw_recipe(
             <const lw_byte_set *>address(sets), <const uint16_t *>address(symbols),
             len(sets) // sizeof(lw_byte_set), len(symbols) // sizeof(uint16_t),
-            <const float *>address(chances), self.sample
+            <const float *>address(chances), self.sample, branches != self.branches
         )
         if lw_filter_build(tables, &recipe):
             raise MemoryError()

@@ -14,6 +14,8 @@ from logwatch.support.regex import compile_pattern, normalise
 RARE_WEIGHT = 16.0
 """Runs this specific are seldom printed unless their pattern matches, so no other part need be looked for at first."""
 _MOST_COMPARED = 128
+_DEPTH = 3
+"""Spelled this deeply, `loss[ :]+nan` no longer comes down to `loss: `, which healthy lines print."""
 
 
 class Sign(NamedTuple):
@@ -95,7 +97,7 @@ def _stretches(part: Branch) -> Iterator[tuple[bool, Branch]]:
 
 class _SignFinder:
     def __init__(self, branch: Branch, alphabet: Alphabet) -> None:
-        self._speller = Speller(alphabet)
+        self._speller, self._deep_speller = Speller(alphabet), Speller(alphabet, _DEPTH)
         self._parts, self._gaps = cut_at_gaps(branch)
 
     def likeliest(self) -> list[Sign]:
@@ -110,6 +112,7 @@ class _SignFinder:
         signs = []
         with suppress(RecursionError):
             for part, items in enumerate(self._parts):
+                signs += self._sign(part, self._deep_speller.sequence(items), True, False)
                 for starts_part, stretch in _stretches(items):
                     for shapes in self._speller.spellings(stretch):
                         signs += self._sign(part, shapes, starts_part, False)

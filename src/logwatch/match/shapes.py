@@ -26,7 +26,7 @@ from logwatch.match.syntax import (
 )
 
 MAX_SHAPES = 32
-"""Of a product; a plain alternation keeps all its branches."""
+"""Of a product, for each step of depth; a plain alternation keeps all its branches."""
 MAX_SYMBOLS = 96
 MAX_SETS = 4096
 ALWAYS_SPARSE = 12
@@ -89,8 +89,10 @@ def spell_text(node: Text, alphabet: Alphabet) -> str:
 
 
 class Speller:
-    def __init__(self, alphabet: Alphabet) -> None:
-        self._alphabet = alphabet
+    """`depth` is how many lengths of a repeat are spelled out in full, before a gap stands for the longer ones."""
+
+    def __init__(self, alphabet: Alphabet, depth: int = 1) -> None:
+        self._alphabet, self._depth, self._max_shapes = alphabet, depth, depth * MAX_SHAPES
 
     def weight(self, run: str) -> float:
         if run.isascii():
@@ -128,11 +130,11 @@ class Speller:
             return shapes + [shape + _GAP for shape in once]
         if least * len(once[0]) > MAX_SYMBOLS:
             return [*shapes, once[0] * (MAX_SYMBOLS // len(once[0]) or 1) + _GAP]
-        shapes.append(once[0] * least)
-        if node.most is None or node.most > least:
-            longer = once[0] * (least + 1)
-            shapes.append(longer if node.most == least + 1 else longer + _GAP + longer)
-        return shapes
+        longest = least + self._depth
+        if node.most is not None and node.most <= longest:
+            return shapes + [once[0] * copies for copies in range(least, node.most + 1)]
+        shapes += [once[0] * copies for copies in range(least, longest)]
+        return [*shapes, once[0] * longest + _GAP + once[0] * longest]
 
     def sequence(self, items: Branch) -> list[str]:
         if len(items) == 1:
@@ -161,7 +163,9 @@ class Speller:
         products, reached = [], 0
         for first in range(len(parts)):
             last, count = first + 1, len(parts[first])
-            while last < len(parts) and (count * len(parts[last]) <= MAX_SHAPES or 1 in (count, len(parts[last]))):
+            while last < len(parts) and (
+                count * len(parts[last]) <= self._max_shapes or 1 in (count, len(parts[last]))
+            ):
                 count *= len(parts[last])
                 last += 1
             if last > reached:

@@ -10,6 +10,7 @@
 #define COST_OF_POOR_GRAMS 2e-4f /* of a literal: at a stride of two they are shorter, and at eight more are needed */
 #define COST_OF_TRUE_HIT 50      /* in cycles */
 
+#define MOST_WINDOWS_TRIED 48
 #define NO_GRAMS 16                 /* as a stride, which no literal allows */
 #define WEIGHT_OF_GUESS 16384       /* the first guess at the bytes' chances counts as a sample of this size */
 #define LONGEST_HISTORY (256 << 20) /* older text fades from the sample */
@@ -92,13 +93,31 @@ static int make_stretches(lw_filter *filter, const lw_build *build) {
     return 0;
 }
 
+static void free_passes(lw_filter *filter) {
+    for (size_t pass = 0; pass < filter->pass_count; pass++) free(filter->passes[pass].windows);
+    free(filter->passes);
+}
+
+/* Of the literals that the stride leaves to the windows. If they are few, they are tried on the sample. */
+static float cost_of_windows(lw_build build, int stride) {
+    lw_filter trial = {0};
+    size_t left = 0;
+    float cost = 0;
+    for (size_t i = 0; i < build.literal_count; i++) left += build.literals[i].stride < stride;
+    build.stride = stride;
+    if (left <= MOST_WINDOWS_TRIED && build.recipe->sample->size >= LW_CHUNK && !lw_build_windows(&trial, &build))
+        for (size_t pass = 0; pass < trial.pass_count; pass++) cost += trial.passes[pass].cost;
+    else if (left)
+        cost = (float)build.kernel->window_penalty * (COST_OF_WINDOWS + COST_OF_EACH_WINDOW * (float)left);
+    free_passes(&trial);
+    return cost;
+}
+
 /* A wider stride takes fewer probes, and leaves more literals to the windows. */
 static float cost_of_stride(const lw_build *build, int stride) {
-    size_t left = 0;
-    for (size_t i = 0; i < build->literal_count; i++) left += build->literals[i].stride < stride;
-    const float windows = left ? COST_OF_WINDOWS + COST_OF_EACH_WINDOW * (float)left : 0;
     const float probes = stride < NO_GRAMS ? COST_OF_PROBE / (float)stride : 0;
-    return windows + probes + (stride == 4 ? 0 : COST_OF_POOR_GRAMS * (float)build->literal_count);
+    return probes + cost_of_windows(*build, stride) +
+           (stride == 4 ? 0 : COST_OF_POOR_GRAMS * (float)build->literal_count);
 }
 
 static void free_grams(lw_grams *grams) {
@@ -110,11 +129,15 @@ static void free_grams(lw_grams *grams) {
 
 static int build_grams(lw_grams *grams, lw_build *build) {
     build->stride = 4;
-    for (int stride = 2; stride <= NO_GRAMS; stride *= 2)
-        if (cost_of_stride(build, stride) < cost_of_stride(build, build->stride)) build->stride = stride;
+    if (build->recipe->trial) return lw_build_grams(grams, build);
+    const float usual = cost_of_stride(build, 4);
+    float saving = 0;
+    for (int stride = 2; stride <= NO_GRAMS; stride *= 2) {
+        const float cost = stride == 4 ? usual : cost_of_stride(build, stride);
+        if (usual - cost > saving) build->stride = stride, saving = usual - cost;
+    }
     if (build->stride == NO_GRAMS) return 0;
     if (lw_build_grams(grams, build)) return -1;
-    const float saving = cost_of_stride(build, 4) - cost_of_stride(build, build->stride);
     if (build->stride != 8 || COST_OF_TRUE_HIT * grams->hit_rate < saving) return 0;
     /* Some literal has no rare gram for one of the eight alignments. */
     free_grams(grams);
@@ -137,6 +160,5 @@ void lw_filter_free(lw_filter *filter) {
     free(filter->stretches);
     free(filter->ends);
     free_grams(&filter->grams);
-    for (size_t pass = 0; pass < filter->pass_count; pass++) free(filter->passes[pass].windows);
-    free(filter->passes);
+    free_passes(filter);
 }

@@ -35,7 +35,7 @@ static size_t match_windows(const lw_window_table *table, const uint8_t *text, s
     return lw_list_bits(words, filled, 1, hits);
 }
 
-static const lw_kernel portable_kernel = {"portable", probe_grams, match_windows};
+static const lw_kernel portable_kernel = {"portable", 4, probe_grams, match_windows};
 
 const lw_kernel *lw_usable_kernel(int rank) {
 #if defined(__x86_64__)

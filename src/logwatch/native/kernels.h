@@ -56,6 +56,7 @@ typedef struct {
 /* Both loops write offsets into `hits`, in order, and return how many. */
 typedef struct {
     const char *name;
+    int window_penalty; /* 1, or more if its windows are slow beside its probes */
     /* Tries the gram at every fourth or eighth byte. Clears `ascii` unless the text is all ASCII, which comes almost
      * free. */
     size_t (*probe_grams)(const lw_bloom *bloom, const uint8_t *text, size_t size, uint16_t *hits, int *ascii);

@@ -74,6 +74,6 @@ static size_t match_windows(const lw_window_table *table, const uint8_t *text, s
     return LW_FOR_WIDTH(windows, table, text, size, hits);
 }
 
-const lw_kernel lw_neon_kernel = {"neon", probe_grams, match_windows};
+const lw_kernel lw_neon_kernel = {"neon", 1, probe_grams, match_windows};
 
 #endif

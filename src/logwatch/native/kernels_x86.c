@@ -107,7 +107,7 @@ LW_AVX2 static size_t match_avx2(const lw_window_table *table, const uint8_t *te
     return LW_FOR_WIDTH(windows_avx2, table, text, size, hits);
 }
 
-const lw_kernel lw_avx2_kernel = {"avx2", probe_avx2, match_avx2};
+const lw_kernel lw_avx2_kernel = {"avx2", 1, probe_avx2, match_avx2};
 
 /* Four bytes from each of sixteen places that are `stride` apart. */
 AVX512 LW_INLINE __m512i load_lanes_avx512(const uint8_t *text, size_t stride) {
@@ -197,6 +197,6 @@ AVX512 static size_t match_avx512(const lw_window_table *table, const uint8_t *t
     return LW_FOR_WIDTH(windows_avx512, table, text, size, hits);
 }
 
-const lw_kernel lw_avx512_kernel = {"avx512", probe_avx512, match_avx512};
+const lw_kernel lw_avx512_kernel = {"avx512", 1, probe_avx512, match_avx512};
 
 #endif

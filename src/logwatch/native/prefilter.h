@@ -14,7 +14,7 @@
 
 /* What each step costs, in rough processor cycles. These steer adaptation, and never a result. */
 enum {
-    LW_POSITIONS_IN_A_CYCLE = 16, /* of a window, at one byte of text */
+    LW_POSITIONS_IN_A_CYCLE = 14, /* of a window, at one byte of text */
     LW_COST_OF_HIT = 20,
     LW_COST_OF_LOOKUP = 40,
     LW_COST_OF_COMPARING = 10,
@@ -74,6 +74,7 @@ typedef struct {
     size_t set_count, symbol_count;
     const float *byte_chances; /* a first guess at each byte's share of a log */
     const lw_sample *sample;
+    int trial; /* the literals would join many others, so the stride is not fitted to them */
 } lw_recipe;
 
 enum { LW_STRETCH = sizeof(lw_lanes) };
@@ -119,6 +120,7 @@ typedef struct {
     lw_window_table table;
     uint32_t starts[LW_BUCKETS + 1];
     lw_window *windows;
+    float cost; /* a guess, in cycles for each byte of text */
 } lw_window_pass;
 
 typedef struct {

@@ -108,6 +108,7 @@ static void find_by_grams(lw_scan *s, chunk piece, int *ascii) {
     const lw_grams *grams = &s->filter->grams;
     uint16_t hits[LW_CHUNK / 4 + LW_MARGIN];
     const size_t count = s->filter->kernel->probe_grams(&grams->bloom, piece.text, piece.size, hits, ascii);
+    s->effort.cost += piece.size / 16; /* the part of the probing that a wider stride might save */
     if (grams->stride == 2)
         look_up_hits(s, piece, lw_gram_bytes(2), hits, count);
     else

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define LITERALS_PER_PASS 32
+#define LITERALS_PER_PASS 48
 #define MOST_PASSES 8
 #define LETTERS_BOOST                                                                                                  \
     2 /* for each position, since text holds a literal's letters together more often than by chance                    \
@@ -111,12 +111,12 @@ static float cost_on_sample(const lw_build *build, const lw_window_table *table)
 /* Narrower windows are quicker to match but hit more often. */
 static int best_width(lw_window_pass *pass, const lw_build *build, lw_window *windows, size_t count) {
     int best = 0;
-    float least = INFINITY;
+    pass->cost = INFINITY;
     for (int width = LW_NARROWEST_WINDOW; width <= LW_WIDEST_WINDOW; width++) {
         const float guess = fill_pass(pass, build, windows, count, width);
-        const float cost = (float)width / LW_POSITIONS_IN_A_CYCLE +
+        const float cost = (float)(width * build->kernel->window_penalty) / LW_POSITIONS_IN_A_CYCLE +
                            (build->recipe->sample->size < LW_CHUNK ? guess : cost_on_sample(build, &pass->table));
-        if (cost < least) best = width, least = cost;
+        if (cost < pass->cost) best = width, pass->cost = cost;
     }
     return best;
 }
