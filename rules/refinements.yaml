@@ -33,7 +33,7 @@ rules:
     pattern:
       - 'cannot import name ''|module ''(?:torch|torchvision|torchaudio|numpy|np|scipy|pandas|tensorflow|keras|jax|jaxlib|flax|optax|transformers|diffusers|datasets|accelerate|peft|trl|deepspeed|triton|vllm|ray|gym|gymnasium|PIL|cv2|pyarrow|distutils|collections|pkgutil|inspect|lib|ml_dtypes|sklearn|pytorch_lightning|lightning|huggingface_hub|wandb|bitsandbytes|flash_attn|google\.protobuf)(?:\.[\w.]+)?'' has no attribute'
       - 'is required for a normal functioning of this module|VersionConflict|ContextualVersionConflict|IncompatibleVersion|Descriptors cannot (?:not )?be created directly|Can''t get attribute ''\w+'' on <module ''(?:numpy|torch|pandas|sklearn|transformers)|was removed in (?:the )?(?:NumPy|JAX|version|v?\d)|is used but incompatible'
-      - '(?i)(?:requires?|needs?|please (?:upgrade|update|install)|only supports?|must be) .{0,60}(?:[<>=]= ?v?\d+\.\d|version (?:of at least |>=? ?)?v?\d+\.\d|at least v?\d+\.\d+\.?\d*\b.*version|latest version|\d\.\d+(?:\.\d+)? or (?:higher|later|newer|above))|upgrade \w+ to at least v\d|(?:incompatible|unsupported|mismatched) (?:\w+ )?version|version mismatch|version \S+ is (?:newer than|incompatible|not (?:supported|compatible))'
+      - '(?i)(?:requires?|needs?|please (?:upgrade|update|install)|only supports?|must be) .*(?:[<>=]= ?v?\d+\.\d|version (?:of at least |>=? ?)?v?\d+\.\d|at least v?\d+\.\d+\.?\d*\b.*version|latest version|\d\.\d+(?:\.\d+)? or (?:higher|later|newer|above))|upgrade \w+ to at least v\d|(?:incompatible|unsupported|mismatched) (?:\w+ )?version|version mismatch|version \S+ is (?:newer than|incompatible|not (?:supported|compatible))'
       - 'but Transformers does not recognize this architecture|Model architectures \[.*\] (?:are not supported|failed to be inspected)|`rope_scaling` must be a dictionary with|did not match any variant of untagged enum|is already used by a Transformers config|Tokenizer class \w+ does not exist|Dataset scripts are no longer supported|Invalid pattern: ''\*\*'' can only be|Loading a dataset cached in a LocalFileSystem|is not yet supported (?:with|in) Transformers|Keras 3.* not yet supported'
     unless: ['circular import|\b(?:CUDA|cuDNN|ROCm|NCCL|[Dd]river|capability)\b']
     advice: >-
@@ -240,7 +240,7 @@ rules:
     blame: code
     action: fix_code
     pattern:
-      - 'FileExistsError|\[Errno (?:17|39)\]|Directory not empty|already exists and is not empty|(?i:(?:directory|folder|path|file|checkpoint|destination) .{0,200}already exists)'
+      - 'FileExistsError|\[Errno (?:17|39)\]|Directory not empty|already exists and is not empty|(?i:(?:directory|folder|path|file|checkpoint|destination) .*already exists)'
     advice: >-
       If several ranks make, rename or delete the same path, let one do it and have the rest wait at a barrier, or pass
       `exist_ok=True`. If an earlier run left it, choose a new output folder or allow overwriting.
@@ -253,7 +253,7 @@ rules:
     priority: 14
     pattern:
       - 'IsADirectoryError|NotADirectoryError|NoSuchPathError|No such file or directory|Permission denied|Operation not permitted|File name too long|\[WinError (?:2|3|5|32|123)\]|Can''t find a valid checkpoint|No valid checkpoint found|Failed to find any matching files|Dataset not found|\[Errno 22\] Invalid argument: ''|Error opening ''|can''t open/read file'
-      - '(?i)(?:\b(?:file|path|director(?:y|ies)|dir|folder|checkpoint|dataset|weights)\b|/\w).{0,200}(?:does ?n[o'']t exists?|not exists?\b|not found|is not a (?:valid )?(?:file|dir))|(?:cannot|can''t|could not|couldn''t|unable to) (?:find|locate) .{0,40}\b(?:file|folder|directory|checkpoint)|no (?:such )?(?:checkpoint|file)s? (?:was |were )?found'
+      - '(?i)(?:\b(?:file|path|director(?:y|ies)|dir|folder|checkpoint|dataset|weights)\b|/\w).*(?:does ?n[o'']t exists?|not exists?\b|not found|is not a (?:valid )?(?:file|dir))|(?:cannot|can''t|could not|couldn''t|unable to) (?:find|locate) .*\b(?:file|folder|directory|checkpoint)|no (?:such )?(?:checkpoint|file)s? (?:was |were )?found'
     advice: >-
       Check the path and its permissions on the node that failed. A relative path counts from the job's working folder,
       which launchers and Hydra may change.
@@ -358,7 +358,7 @@ rules:
     title: An environment variable is not set
     priority: 24
     pattern:
-      - 'KeyError: ''(?:(?:LOCAL_|GROUP_|NODE_)?RANK|(?:LOCAL_)?WORLD_SIZE|MASTER_(?:ADDR|PORT)|(?:SLURM|OMPI|CUDA|WANDB|HF|AWS|NCCL|SM)_[A-Z_]+|[A-Z_]+_(?:KEY|TOKEN|HOME|DIR|PATH|ROOT))''|(?i:environment variable .{0,60}(?:not (?:set|found|defined)|must be set|is (?:missing|required))|set the \S+ environment variable)'
+      - 'KeyError: ''(?:(?:LOCAL_|GROUP_|NODE_)?RANK|(?:LOCAL_)?WORLD_SIZE|MASTER_(?:ADDR|PORT)|(?:SLURM|OMPI|CUDA|WANDB|HF|AWS|NCCL|SM)_[A-Z_]+|[A-Z_]+_(?:KEY|TOKEN|HOME|DIR|PATH|ROOT))''|(?i:environment variable .*(?:not (?:set|found|defined)|must be set|is (?:missing|required))|set the \S+ environment variable)'
     unless: ['// rendezvous']
     advice: >-
       Export it where the job runs; `sbatch`, `ssh` and containers do not pass on every variable. RANK, LOCAL_RANK,
@@ -388,7 +388,7 @@ rules:
     blame: code
     action: fix_code
     pattern:
-      - 'Check batch related parameters|(?i:(?:world.?size|(?:tensor|pipeline|data|model|expert|context|sequence).(?:model.)?parallel\w*|\btp.size|num\w*.(?:attention.|kv.)?heads|attention heads|batch.size|n_gpus|num_generations).{0,160}(?:divisible|multiple of|evenly divid)|divisible by .{0,60}(?:world.?size|parallel|gpus|devices|\btp))|Error: \d+ is not divisible by \d+|Invalid parallel dims|[Ww]orld.size \(\d+\) is (?:not equal|larger)|Loading a checkpoint for MP=|automatic adjustment of the optimizer''s state partitioning|Mesh should not be bigger than|Number of devices \d+ must (?:be|equal)'
+      - 'Check batch related parameters|(?i:(?:world.?size|(?:tensor|pipeline|data|model|expert|context|sequence).(?:model.)?parallel\w*|\btp.size|num\w*.(?:attention.|kv.)?heads|attention heads|batch.size|n_gpus|num_generations).*(?:divisible|multiple of|evenly divid)|divisible by .*(?:world.?size|parallel|gpus|devices|\btp))|Error: \d+ is not divisible by \d+|Invalid parallel dims|[Ww]orld.size \(\d+\) is (?:not equal|larger)|Loading a checkpoint for MP=|automatic adjustment of the optimizer''s state partitioning|Mesh should not be bigger than|Number of devices \d+ must (?:be|equal)'
     advice: >-
       Make the numbers agree. The parallel sizes must multiply to the number of ranks, heads must divide by the
       tensor-parallel size, and the global batch is the micro batch times the accumulation steps times the data-parallel
@@ -448,7 +448,7 @@ rules:
     blame: code
     action: fix_code
     pattern:
-      - '(?i)maximum context length|longer than the maximum model length|(?:sequence|prompt|input|seq).?len\w*.{0,60}(?:is (?:larger|longer|greater) than|exceeds?)|prompt .{0,40}is too long|Cannot forward sequence of length'
+      - '(?i)maximum context length|longer than the maximum model length|(?:sequence|prompt|input|seq).?len\w*.*(?:is (?:larger|longer|greater) than|exceeds?)|prompt .*is too long|Cannot forward sequence of length'
     advice: >-
       Truncate or filter the long inputs, or raise the limit (`max_model_len`, `max_prompt_length`) as far as the model
       supports.
@@ -546,7 +546,7 @@ rules:
     title: Compiling a kernel needs tools that are missing
     priority: 26
     pattern:
-      - 'InvalidCxxCompiler|No working C\+\+ compiler|CppCompileError|Cannot find a working triton|TritonMissing|Compiler: cl is not found|CalledProcessError: Command ''\[.{0,60}(?:gcc|g\+\+|/cc|c\+\+|clang|ninja|nvcc|cmake|make|ldconfig)\d*''|No such file or directory: ''(?:ninja|gcc|g\+\+|cc|c\+\+|cmake)'''
+      - 'InvalidCxxCompiler|No working C\+\+ compiler|CppCompileError|Cannot find a working triton|TritonMissing|Compiler: cl is not found|CalledProcessError: Command ''\[.*(?:gcc|g\+\+|/cc|c\+\+|clang|ninja|nvcc|cmake|make|ldconfig)\d*''|No such file or directory: ''(?:ninja|gcc|g\+\+|cc|c\+\+|cmake)'''
     advice: >-
       Read the compiler's first error above. Install gcc, g++, ninja and Python's headers (`build-essential`,
       `python3-dev`) in the job's image, and check that `libcuda.so` can be linked. TORCHDYNAMO_DISABLE=1 runs without

@@ -16,7 +16,9 @@ _SPECIFICITY = {"generic": 0, "symptom": 1, "cause": 2}
 # The daemon quotes failures in its own log, which a glob may take in.
 _OWN_LOG_LINE = re.compile(" logwatch (?:INFO|WARNING|ERROR) ")
 _EXCEPTION_NAME = re.compile(r"(?<![\w.])[\w.]{0,200}(?:Error|Exception)\b")
-_LONGEST_MESSAGE = 2000
+_LONGEST_MESSAGE = 600
+_COUNTER = re.compile(r"\b(?![45]\d\d\b)\d{3,}\b")
+"""A number that is no errno or HTTP status. In a storm of errors, these are often all that differs."""
 
 
 class Exclusions(Struct, frozen=True, forbid_unknown_fields=True):
@@ -70,7 +72,7 @@ class Rulebook:
         # A disabled built-in rule still takes its lines, or a vaguer rule would report them all the same.
         listening = [rule for rule in rules if rule.enabled or rule.screened]
         self._refinements = sorted((rule for rule in listening if rule.refines), key=lambda rule: -rule.priority)
-        self._refinement_of = lru_cache(maxsize=256)(self._find_refinement)  # Every rank prints the same message.
+        self._refinement_of = lru_cache(maxsize=1024)(self._find_refinement)  # Every rank prints the same message.
         listening = [rule for rule in listening if not rule.refines]
         owned: list[tuple[str, Rule | CodeTable]] = [(pattern, table) for table in tables for pattern in table.pattern]
         owned += [(pattern, rule) for rule in listening if rule.table is None for pattern in rule.pattern]
@@ -125,7 +127,8 @@ class Rulebook:
         if rule.role != "generic" or rule.category == "process_crash" or rule.defined_at:
             return rule
         name = _EXCEPTION_NAME.search(text, 0, _LONGEST_MESSAGE)
-        closer = self._refinement_of(text[name.start() if name else 0 :][:_LONGEST_MESSAGE])
+        message = text[name.start() if name else 0 :][:_LONGEST_MESSAGE]
+        closer = self._refinement_of(_COUNTER.sub("100", message))
         if closer is None or closer.priority <= rule.priority:
             return rule
         return closer if closer.enabled else None
