@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -61,11 +62,18 @@ def test_a_rank_is_named_only_where_the_stacks_leave_no_doubt(ranks, name):
 
 def test_the_job_is_found_by_a_rank_its_log_or_its_slurm_id(ranks, tmp_path):
     job_id = f"9{os.getpid()}"
-    with open(tmp_path / "job.log", "w") as log:
-        job = ranks(SLEEPS).start(stdout=log, env=os.environ | {"SLURM_JOB_ID": job_id}).wait_until_stuck()
+    through_tee = ["sh", "-c", '"$@" | tee job.log >/dev/null', "sh"]
+    job = ranks(SLEEPS).start(*through_tee, env=os.environ | {"SLURM_JOB_ID": job_id}).wait_until_stuck()
     for name in (job.pids[2], tmp_path / "job.log", f"slurm/{job_id}"):
         assert [group["ranks"] for group in stacks(name)["groups"]] == [[0, 2], [1]]
     assert logwatch("stacks", 2**22 + 1).returncode == 2
+
+
+def test_a_wrapped_job_is_found_by_its_workload(ranks):
+    job = ranks(SLEEPS, as_torchrun(2))
+    (job.folder / "launch.py").rename(job.folder / (name := f"launch{os.getpid()}.py"))
+    job.start(*LOGWATCH, "exec", "--", sys.executable, name, stdout=subprocess.DEVNULL).wait_until_stuck()
+    assert [group["pids"] for group in stacks(f"exec/{name}")["groups"]] == [[pid] for pid in job.pids]
 
 
 def test_a_frames_name_is_made_harmless(ranks):

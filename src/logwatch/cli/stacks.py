@@ -33,9 +33,8 @@ def command(job: str, form: str, config: str | None, listen: str | None, state_d
     from logwatch.sources.host.inspection import Sighting, inspect_job
     from logwatch.stacks.ranks import find_trainers
 
-    pids = (_local_processes(job) or _ask_daemon(job, daemon_config(config, listen, state_dir).state_folder())) - {
-        os.getpid()
-    }
+    pids = _local_processes(job) or _ask_daemon(job, daemon_config(config, listen, state_dir).state_folder())
+    pids = {pid for pid in pids if not _is_ours(pid)}
     if not pids:
         raise InputError(f"found no process of {job} on this node; to see another user's, run this as root")
     inspection = inspect_job(Sighting(pids), "stall", not_before=time.time() - 1)
@@ -44,6 +43,14 @@ def command(job: str, form: str, config: str | None, listen: str | None, state_d
         raise InputError(inspection.problem or f"found no Python process of {job} whose stack could be read")
     report = _report(group_ranks(trainers), explain_hang(inspection))
     click.echo(json.encode(report) if form == "json" else _text(report))
+
+
+def _is_ours(pid: int) -> bool:
+    """The relays of `logwatch exec` are Python processes beside the job, but no ranks."""
+    from logwatch.sources.host.processes import read_proc
+    from logwatch.wrapper.streams import RELAY_FLAGS
+
+    return pid == os.getpid() or tuple(read_proc(pid, "cmdline").split("\0")[1:4]) == RELAY_FLAGS
 
 
 def _local_processes(job: str) -> set[int]:

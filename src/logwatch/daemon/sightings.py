@@ -4,6 +4,7 @@ import os
 import pwd
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -25,7 +26,11 @@ _FRESH_SECONDS = 1.0
 class Sightings:
     def __init__(self, files: Callable[[], Iterable[LogFile]]) -> None:
         self._files, self._lock = files, threading.Lock()
-        self._survey: tuple[float, ProcessTable, dict[WorkloadKey, set[str]]] | None = None
+        self._table: ProcessTable | None = None
+        self._logs: dict[WorkloadKey, set[str]] = {}
+        self._jobs_in = Counter[str]()
+        """How many workloads have a log in each folder."""
+        self._fresh_until = 0.0
 
     def locate(self, request: InspectionRequest) -> "Sighting":
         from logwatch.sources.host.dumps import prefixes_in
@@ -35,18 +40,18 @@ class Sightings:
         origin = request.origin
         with self._lock:
             # Many jobs stall at once when a file server does, and one pass through /proc serves them all.
-            if self._survey is None or time.monotonic() > self._survey[0]:
-                logs: dict[WorkloadKey, set[str]] = {}
+            if time.monotonic() > self._fresh_until or self._table is None:
+                self._logs = {}
                 for file in self._files():
-                    logs.setdefault(file.origin.key, set()).add(file.place.path)
-                table = ProcessTable()
-                self._survey = time.monotonic() + _FRESH_SECONDS, table, logs
-            _, table, logs = self._survey
-            paths = logs.get(origin.key, set())
-            pids = table.of_job(origin, paths)
-        # A dump does not say whose it is, so one that lies beside several jobs' logs could be of any of them.
-        folders = set(map(os.path.dirname, paths))
-        folders -= {os.path.dirname(path) for key, others in logs.items() if key != origin.key for path in others}
+                    self._logs.setdefault(file.origin.key, set()).add(file.place.path)
+                self._jobs_in = Counter(
+                    each for paths in self._logs.values() for each in set(map(os.path.dirname, paths))
+                )
+                self._table, self._fresh_until = ProcessTable(), time.monotonic() + _FRESH_SECONDS
+            paths = self._logs.get(origin.key, set())
+            pids = self._table.of_job(origin, paths)
+            # A dump does not say whose it is, so one that lies beside several jobs' logs could be of any of them.
+            folders = {folder for folder in map(os.path.dirname, paths) if self._jobs_in[folder] == 1}
         uid = _uid_of(origin.owner)
         prefixes = [prefix for folder in sorted(folders)[:8] for prefix in prefixes_in(folder)]
         return Sighting(pids, prefixes if uid is not None else (), uid)

@@ -89,9 +89,9 @@ def _is_launcher(process: JobProcess) -> bool:
 
 
 def _is_bystander(process: JobProcess) -> bool:
-    """Python's multiprocessing starts a tracker beside the ranks, and `logwatch exec` its relays."""
+    """Python's multiprocessing starts a tracker beside the ranks."""
     frames = main_frames(process)
-    return bool(frames) and (frames[0].path.endswith("resource_tracker.py") or frames[0].path == "<stdin>")
+    return bool(frames) and frames[0].path.endswith("resource_tracker.py")
 
 
 def _is_first_of_its_ranks(process: JobProcess, others: list[JobProcess]) -> bool:

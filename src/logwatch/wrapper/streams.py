@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 _RELAY = os.path.join(os.path.dirname(__file__), "relay.py")
+RELAY_FLAGS = ("-I", "-S", "-")
 _PIPE_BYTES = 1 << 20
 
 
@@ -37,7 +38,7 @@ def _open(name: str, targets: tuple[int, ...], witness: int) -> JobStream:
     # The script comes on standard input, so that `pkill -f logwatch` does not find the relay.
     with open(_RELAY, "rb") as script, theirs:
         relay = subprocess.Popen(
-            [os.path.realpath(sys.executable), "-I", "-S", "-", *map(str, descriptors)],
+            [os.path.realpath(sys.executable), *RELAY_FLAGS, *map(str, descriptors)],
             stdin=script,
             stdout=targets[0],
             stderr=subprocess.DEVNULL,

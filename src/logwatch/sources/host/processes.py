@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from functools import cached_property
 from typing import NamedTuple
 
 from logwatch.model.batch import Origin
@@ -69,7 +70,6 @@ class ProcessTable:
         self._children: dict[int, list[int]] = {}
         for pid, parent in self.parents.items():
             self._children.setdefault(parent, []).append(pid)
-        self._files: dict[int, dict[int, str]] | None = None
         self._slurm_jobs: dict[tuple[str, str], set[int]] | None = None
 
     def trees(self, roots: Iterable[int]) -> set[int]:
@@ -113,20 +113,24 @@ class ProcessTable:
 
     def writing(self, logs: Collection[str]) -> set[int]:
         """Those whose output goes to one of these files, directly or through a program such as tee."""
-        if self._files is None:
-            self._files = {pid: open_files(pid) for pid in self.parents if pid != os.getpid()}
-        writers = {
-            pid
-            for pid, files in self._files.items()
-            if any(path in logs and _is_open_for_writing(pid, fd) for fd, path in files.items())
-        }
-        outputs = {*logs, *(pipe for pid in writers if (pipe := self._files[pid].get(0, "")).startswith("pipe:"))}
-        if direct := [pid for pid, files in self._files.items() if outputs & {files.get(1), files.get(2)}]:
-            # The input of a job that writes the log itself comes from some other program.
-            direct = [pid for pid in direct if pid in writers or not any(map(is_python, writers))]
+        holders = [each for log in logs for each in self._holders.get(log, ())]
+        writers = {pid for pid, fd in holders if _is_open_for_writing(pid, fd)}
+        # What feeds tee is the job, but what feeds a trainer's own input is not.
+        pipes = [open_files(pid).get(0, "") for pid in writers if not is_python(pid)]
+        holders += [each for pipe in pipes if pipe.startswith("pipe:") for each in self._holders.get(pipe, ())]
+        direct = [pid for pid, fd in holders if fd in (1, 2)]
         # A program that runs a sweep may hold the logs of all its jobs, so its children are not taken for this one.
         ranks = [pid for pid in writers if "LOCAL_RANK" in environment_of(pid)]
         return writers.union(self.trees(direct), *map(self.with_fellow_ranks, ranks)) - {os.getpid()}
+
+    @cached_property
+    def _holders(self) -> dict[str, list[tuple[int, int]]]:
+        """The processes and descriptors that have each file or pipe open."""
+        holders: dict[str, list[tuple[int, int]]] = {}
+        for pid in self.parents.keys() - {os.getpid()}:
+            for fd, name in open_files(pid).items():
+                holders.setdefault(name, []).append((pid, fd))
+        return holders
 
     def _of_pod(self, logs: Collection[str]) -> set[int]:
         """The folder of a pod's logs ends in its UID, which also names its control group."""
