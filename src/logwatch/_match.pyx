@@ -43,7 +43,7 @@ cdef enum:
     COST_OF_AUTOMATON = 100_000
     COST_OF_PARSING_A_CHARACTER = 2000
     COST_OF_REVISION = 4_000_000
-    COST_OF_REVISING_A_LITERAL = 6000
+    COST_OF_REVISING_A_LITERAL = 7000
     # Each revision waits four times as long as the last, up to this many times.
     MOST_SLOWINGS = 3
 
@@ -146,6 +146,7 @@ cdef class Finder:
             price = COST_OF_AUTOMATON + COST_OF_PARSING_A_CHARACTER * len(plan.patterns[owner])
             self.branches[index] = lw_branch(NULL, NULL, 0, int(patience * price), owner)
         self.filter = self.build_filter(self.adapter.chosen, self.branches)
+        self.adapter.pack_away()
 
     @property
     def stride(self):
@@ -246,6 +247,7 @@ cdef class Finder:
         spent = [branch.cost for branch in self.branches[:self.branch_count]]
         self.adapter.revise(spent, self.scanned, self._try_on_sample)
         self.filter = self.build_filter(self.adapter.chosen, self.branches)
+        self.adapter.pack_away()
         for index in range(self.branch_count):
             self.branches[index].cost = 0
         self.sample.history = <uint64_t>min(self.sample.history, self.scanned)

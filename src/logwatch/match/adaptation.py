@@ -1,13 +1,15 @@
 """Chooses anew what to look for, from what each branch has cost on the text so far. Any choice finds every match."""
 
+import marshal
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from heapq import nlargest
 
 from logwatch.match.estimates import BYTE_CHANCES, COST_OF_SHORT_LITERALS
-from logwatch.match.literals import Requirement, requirements
+from logwatch.match.literals import Requirement, Sign, requirements
 from logwatch.match.program import Program, write_program
-from logwatch.match.shapes import Alphabet
+from logwatch.match.shapes import Alphabet, FixedRun
 from logwatch.match.syntax import Branch, parse
 
 COST_OF_LOOKING = 600_000
@@ -33,11 +35,31 @@ class Adapter:
     ) -> None:
         self.alphabet = alphabet.copy()
         self.chosen = list(chosen)
+        self._packed_away = b""
         self._patterns, self._owners = patterns, owners
         self._cost_of_looking = patience * COST_OF_LOOKING
         self._costs: dict[int, dict[Requirement, float]] = {}
         """For the branches that have been costly: what each of their requirements is thought to cost."""
         self._parsed: tuple[int, list[Branch]] = -1, []
+
+    @cached_property
+    def chosen(self) -> list[Requirement]:
+        """For each branch, what is looked for."""
+        return [
+            Requirement(
+                tuple([Sign(part, tuple(map(FixedRun._make, runs)), *rest) for part, runs, *rest in signs]), last
+            )
+            for signs, last in marshal.loads(self._packed_away)
+        ]
+
+    def pack_away(self) -> None:
+        """Keep `chosen` as bytes until it is next read. As objects, the built-in rules' would hold a megabyte."""
+        plain = [
+            ([(sign.part, list(map(tuple, sign.runs)), *sign[2:]) for sign in signs], last)
+            for signs, last in self.chosen
+        ]
+        self._packed_away = marshal.dumps(plain)
+        del self.chosen
 
     def branch(self, index: int) -> Branch:
         """Few branches are ever needed again, so they are parsed again and not kept."""
