@@ -24,11 +24,14 @@ HAS_NEW_RULE = "a traceback that is cut off"
 
 
 def results(rig, name):
-    """Format 1 did not store why an incident had closed, or how often its job had started again."""
-    unknown = dict.fromkeys(("first_seen", "last_seen", "closed_at", "closed_by", "run_id"))
+    """Format 1 did not store why an incident had closed, how often its job had started, or its last good step."""
+    unknown = dict.fromkeys(("first_seen", "last_seen", "closed_at", "closed_by", "run_id", "advice"))
     if name == HAS_NEW_RULE:
-        unknown |= dict.fromkeys(("rule", "title", "advice", "blame", "action"))
-    return [msgspec.structs.replace(each, **unknown) for each in rig.finish().incidents]
+        unknown |= dict.fromkeys(("rule", "title", "blame", "action"))
+    return [
+        msgspec.structs.replace(each, fields=each.fields | {"last_good_step": None}, **unknown)
+        for each in rig.finish().incidents
+    ]
 
 
 @pytest.mark.parametrize("name", [name for name in STORED if name != CHANGED_SINCE])
