@@ -91,6 +91,12 @@ def test_processes_that_hold_gpus_after_a_failure_are_added_to_it():
     assert "leftover_pids" not in Inspected(restarted).write(traceback(OOM, rank=3)).wait(125).only.fields
 
 
+def test_a_job_that_hangs_after_a_threads_error_is_left_over_if_the_user_has_bounded_silence():
+    waiting, error = Inspection((JobProcess(7, age=500, uses_gpu=True),)), traceback("KeyError: 3", top="_bootstrap")
+    assert Inspected(waiting, stall_after=20).write(error).wait(125).only.fields["leftover_pids"] == [7]
+    assert "leftover_pids" not in Inspected(waiting).write(error).wait(125).only.fields
+
+
 @pytest.mark.parametrize(
     ("change", "rank"),
     [

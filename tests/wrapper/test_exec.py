@@ -270,6 +270,12 @@ time.sleep(200)
     assert not is_running(job.wait_for_file("worker"))
 
 
+def test_a_job_that_exits_politely_when_it_is_killed_has_not_succeeded(start):
+    script = STEPS + "signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))\ntime.sleep(200)"
+    job = start(script, "--stall-after", 2, "--on-stall", "kill").wait()
+    assert (job.status, job.verdict) == (143, ("failed", "progress.stalled"))
+
+
 def test_a_stall_that_is_only_reported_can_end_well(start, tmp_path):
     with Webhook() as hook:
         job = start(STEPS + WAIT_FOR_GO, "--stall-after", 1, "--config", sending_to(hook, tmp_path))

@@ -48,6 +48,8 @@ class Attempt:
         """The exit code, or the negated number of the signal that killed it."""
         self.problem: str | None = None
         """Why it could not be started."""
+        self.was_killed = False
+        """We have ended it, because it hung."""
         self.exited = threading.Event()
 
     def end(self, status: int) -> None:
@@ -67,6 +69,8 @@ class Attempt:
 
     @property
     def shell_status(self) -> int:
+        if self.was_killed and self.status == 0:
+            return 128 + SIGTERM  # It has handled our signal, but a scheduler must not take that for success.
         return 128 - self.status if self.status < 0 else self.status
 
 

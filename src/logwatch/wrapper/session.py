@@ -98,6 +98,7 @@ class _Session:
         told_at = supervisor.stop_requested_at
         while supervisor.stop_requested_at == told_at and not await asyncio.to_thread(analysis.has_read_all, 0.1):
             pass
+        attempt.was_killed = killed
         last = analysis.finish(_end_of(attempt, killed, told_at))
         self._send(last)
         return last.snapshot.runs[-1]

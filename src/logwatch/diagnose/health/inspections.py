@@ -63,7 +63,7 @@ class Inspections:
             times = (incident.error_at + delay for delay in _DUMP_DELAYS)
             when = next((each for each in times if each > activity.looks.asked.get("dumps", -math.inf)), math.inf)
             due = min(due, self._ask_at(run, activity, "dumps", when, at))
-        if incident and _has_died(incident) and not activity.writer_exited:
+        if incident and _has_died(incident, self.settings) and not activity.writer_exited:
             when = activity.written_at + max(self._wait, _EXIT_SECONDS)
             if activity.looks.asked.get("leftovers", -math.inf) < when:
                 due = min(due, self._ask_at(run, activity, "leftovers", when, at))
@@ -172,9 +172,12 @@ def _is_undisturbed(run: RunState) -> bool:
     return incident is None or incident.is_stall or (incident.phase == "pending" and incident.looks_handled)
 
 
-def _has_died(incident: IncidentState) -> bool:
+def _has_died(incident: IncidentState, settings: Settings) -> bool:
     """A job whose loss is NaN runs on, and a stalled one has not ended."""
-    is_sure = incident.status == "failed" and (incident.confirmed or incident.looks_uncaught)
+    # After any other error, a silence counts only if the user has said how long one may last.
+    is_sure = incident.status == "failed" and (
+        incident.confirmed or incident.looks_uncaught or settings.stall_after is not None
+    )
     return is_sure and incident.is_open and not (incident.is_stall or incident.bad_losses)
 
 

@@ -111,6 +111,8 @@ def _was_survived(incident: IncidentState, end: RunEnd, outcome: Outcome) -> boo
         return True
     if incident.root.rule.category in ("stall", "scheduler") or incident.confirmed or incident.looks_uncaught:
         return False
+    if incident.leftovers:
+        return False  # The job has hung since this error.
     after = incident.after_error
     if outcome == "unknown":
         return incident.looks_handled
