@@ -174,3 +174,27 @@ def test_inodes_as_this_file_system_reuses_them(follow, log, monkeypatch, keep):
         tailing.start()
         tailing.settle(10)
     assert (tailing.lines, tailing.gaps()) == (log.written, {})
+
+
+@pytest.mark.parametrize("directives", ["create\ncompress", "copytruncate\ncompress\ndelaycompress", "copytruncate"])
+def test_an_archive_that_is_deleted_is_not_found_in_a_shorter_one_that_begins_alike(follow, log, directives):
+    def write_generation(lines):
+        banner = "the same banner " * 30
+        log.written.append(banner)
+        append(log.path, banner + "\n")
+        log.write(lines)
+
+    tailing = follow()
+    for _ in range(3):
+        write_generation(200)
+        tailing.settle()
+        log.rotate(directives, keep=3)
+        tailing.settle()
+    tailing.stop()
+    for lines in (20, 10):
+        write_generation(lines)
+        log.rotate(directives, keep=3)
+    write_generation(5)
+    tailing.start()
+    tailing.settle(40)
+    assert tailing.lines == log.written

@@ -220,6 +220,9 @@ class Rotation:
     def _find_copy(self, file: LogFile, unclaimed: list[Opened], may_be_short: bool) -> bool:
         """Find a copytruncate copy or an archive. A copy is short if the writer went on after it was made."""
         truncated = not file.place.rotated and self._is_named(file)
+        # Nobody writes to an archive or a copy, so a shorter file is another generation that merely begins alike.
+        if may_be_short and (file.place.compressed or (file.place.rotated and file.place.copied)):
+            return False
         for opened in unclaimed:
             if opened.status.st_mtime_ns < file.place.since_ns - 1:
                 continue
