@@ -14,9 +14,9 @@ else
 	@$(BIN)/python examples/demo.py
 endif
 
-# Most of the tests' time goes on waiting for other programs, so four at once pay even on two cores.
+# Most of the tests' time goes on waiting for other programs, so three at once pay even on two cores.
 test: build .venv/.extra-test
-	$(BIN)/pytest --numprocesses 4 --dist worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist worksteal $(ARGS)
 
 lint: build .venv/.extra-lint
 	$(BIN)/ruff check .

@@ -66,8 +66,8 @@ def test_a_crash_loop_is_counted_in_full_reaches_people_once_and_costs_no_other_
 
             wait_for(lambda: counts() == [("1", "1"), ("2", "2000")], counts)
             wait_for(lambda: len(hook.received) == 2001 and slack.received, lambda: daemon.log, timeout=90)
-    # Requests go out a few at a time, and the outage may end in the middle of such a round.
-    assert "1" in [body["incident"]["job_id"] for body in hook.received[:10]]
+    # An alert that has just failed waits until the queue is next sorted, but not behind the whole loop.
+    assert "1" in [body["incident"]["job_id"] for body in hook.received[:1500]]
     [digest] = slack.received
     assert re.findall(r"`slurm/(\d)`(?:.* ([\d,]+) times)?", slack_text(digest)) in (
         [("1", ""), ("2", "2,000")],

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from logwatch.sources.files import discovery
 from tests.support.tailing import Tailing
 
 
@@ -13,8 +14,10 @@ def logs(tmp_path):
 
 
 @pytest.fixture(params=["inotify", "polling"])
-def follow(request, tmp_path, logs):
+def follow(request, tmp_path, logs, monkeypatch):
     """Start following a pattern under `logs`. Every test runs with inotify and, as on NFS, without."""
+    # The pause between walks grows with the real time that one takes, which the made-up clock knows nothing of.
+    monkeypatch.setattr(discovery, "WALK_SHARE", 1.0)
     started = []
 
     def start(pattern="**/*.log", **settings):
