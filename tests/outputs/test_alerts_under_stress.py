@@ -66,7 +66,7 @@ def test_a_crash_loop_is_counted_in_full_reaches_people_once_and_costs_no_other_
 
             wait_for(lambda: counts() == [("1", "1"), ("2", "2000")], counts)
             wait_for(lambda: len(hook.received) == 2001 and slack.received, lambda: daemon.log, timeout=90)
-    # An alert that has just failed waits until the queue is next sorted, but not behind the whole loop.
+    # An alert that has just failed stands back for a few seconds, but not behind the whole loop.
     assert "1" in [body["incident"]["job_id"] for body in hook.received[:1500]]
     # A request that was under way as the outage ended is a message of its own.
     said = "\n".join(map(slack_text, slack.received))

@@ -21,6 +21,7 @@ CROWDED, CROWDED_CONTEXT_CHARACTERS = 1000, 2000
 # While more than BACKLOG alerts are due, requests overlap, so that a slow receiver's latency does not add up.
 BACKLOG, PARALLEL_REQUESTS = 16, 4
 _REORDER_SECONDS = 1.0
+_STAND_BACK_SECONDS = 2.0
 
 
 class EventOutbox(Outbox[Notice]):
@@ -121,7 +122,9 @@ class EventOutbox(Outbox[Notice]):
         if self._failed_at:
             # The receiver may be failing on one workload's text, which must not block the alerts behind it.
             shares = {Share.of(each.incident) for each in due}
-            self._failed_at = {share: at for share, at in self._failed_at.items() if share in shares}
+            # It may also have failed by chance, so while others get through it soon has its turn again.
+            since = 0.0 if self._failures else now - _STAND_BACK_SECONDS
+            self._failed_at = {share: at for share, at in self._failed_at.items() if share in shares and at >= since}
             due.sort(key=lambda each: self._failed_at.get(Share.of(each.incident), 0.0))
         self._order, self._ordered_at = deque(each.incident.id for each in due), now
 
