@@ -1,6 +1,5 @@
 """`logwatch scan`"""
 
-import os
 import re
 import sys
 import time
@@ -11,7 +10,7 @@ from logwatch.model.incident import Incident
 from logwatch.model.run import Run
 from logwatch.outputs.redact import redact, redact_run, redact_text
 from logwatch.outputs.run_text import FAILURES
-from logwatch.outputs.terminal import render
+from logwatch.outputs.terminal import render, wants_colour
 from logwatch.outputs.text import inert
 from logwatch.scanning import Scan, Shard
 
@@ -113,7 +112,7 @@ def command(
     if form == "json":
         sys.stdout.buffer.writelines(each.to_json() + b"\n" for each in runs or shown)
     elif runs or shown or not job.problems:
-        colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        colour = wants_colour(sys.stdout)
         if with_runs:
             report = _sweep(runs, form, colour, with_recovered)
         else:

@@ -20,7 +20,6 @@ from logwatch.diagnose.nodes.faults import Faults
 from logwatch.diagnose.nodes.kernel import KernelReader
 from logwatch.diagnose.publishing import Publisher
 from logwatch.diagnose.runs import boundaries, endings
-from logwatch.diagnose.runs.milestones import Milestones
 from logwatch.diagnose.runs.verdict import public_run
 from logwatch.diagnose.settings import Settings
 from logwatch.diagnose.store import Store
@@ -75,9 +74,10 @@ class Diagnoser:
         self._inspections.settings = settings
         stalls = Stalls(store, self._writers, self._inspections, rulebook, settings)
         trends = Trends(store, self._inspections, rulebook, settings)
-        self._progress = ProgressTracker(store, self._writers, stalls, trends, settings, patterns)
+        self._progress = ProgressTracker(
+            store, self._writers, stalls, trends, self._lines.milestones, settings, patterns
+        )
         self._timers = Timers(store, self._unfinished, stalls, self._writers, self._inspections, rulebook)
-        self._milestones = Milestones(patterns, rulebook.formats)
         store.gives_verdicts = settings.verdicts
         for key in store.runs.rows:
             store.alarms.set(key, 0.0)
@@ -99,7 +99,7 @@ class Diagnoser:
                     endings.note_end(store, run, end)
             case LogTail(origin, lines):
                 run = boundaries.run_writing(store, origin)
-                self._milestones.read_tail(run, store.logs.get(origin.source), lines, origin.source)
+                self._lines.milestones.read_tail(run, store.logs.get(origin.source), lines, origin.source)
             case WriterSeen(workload, state):
                 if run := store.latest_runs.get(workload):
                     self._writers.seen(run, state)

@@ -44,7 +44,7 @@ class LineReader:
         self._rulebook, self._any_exception = rulebook, rule if rule and rule.enabled else None
         rule = rulebook.get("python.cut_off")
         self._cut_off = rule if rule and rule.enabled and self._any_exception else None
-        self._milestones = Milestones(patterns, rulebook.formats)
+        self.milestones = Milestones(patterns, rulebook.formats)
         self.saw_kernel_text = False
 
     def log_of(self, batch: Batch) -> LogContext:
@@ -61,7 +61,7 @@ class LineReader:
         for line in lines:
             rule, signals = line.rule, line.signals
             if signals and run and (FINISH in signals or CHECKPOINT in signals or SIZE in signals):
-                self._milestones.read_line(run, log, line)
+                self.milestones.read_line(run, log, line)
             if run and not (rule or log.last_match):  # Nearly every line of a healthy log takes one of these ways.
                 if signals == _ONLY_NCCL_INIT:
                     self._map_rank(run, line)

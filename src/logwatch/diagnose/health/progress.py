@@ -36,11 +36,12 @@ class ProgressTracker:
         writers: Writers,
         stalls: Stalls,
         trends: Trends,
+        milestones: Milestones,
         settings: Settings,
         patterns: Sequence[Regex],
     ) -> None:
         self._store, self._writers, self._stalls, self._patterns = store, writers, stalls, patterns
-        self._milestones = Milestones(patterns, ())
+        self._milestones = milestones
         self._shortest_wait = (settings.stall_after or SHORTEST_WAIT) - NOTICE_SECONDS
         if settings.looks_early:
             self._shortest_wait = min(self._shortest_wait, EARLY_SECONDS)
